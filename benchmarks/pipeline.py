@@ -1,4 +1,4 @@
-"""CPU time a value and memory a channel in the installed pipeline, and the speed of `driftd replay`.
+"""CPU time a value and memory a channel in the installed pipeline.
 
 The signals are healthy: a daily cycle, weather and noise, five channels a device, every five minutes.
 Linux only.
@@ -7,14 +7,10 @@ Linux only.
 import argparse
 import math
 import random
-import resource
-import shlex
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
-from itertools import count, islice
-from pathlib import Path
+from itertools import count
 
 from measure import DRIFTD, machine, markdown_table
 
@@ -65,26 +61,6 @@ def in_process(devices: int, warm_days: int, timed_days: int) -> list[list[str]]
     ]
 
 
-def replayed(command: list[str], rows: int) -> list[list[str]]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "recording.csv")
-        with path.open("w") as file:
-            print("time", *NAMES, sep=",", file=file)
-            for step, values in enumerate(islice(device_values(0), rows)):
-                print(START + step * INTERVAL, *values, sep=",", file=file)
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([*command, "replay", path, "--json"], stdout=subprocess.DEVNULL, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    spent = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return [
-        [
-            f"`replay`, {rows:,} rows: values a CPU second, start-up included",
-            f"{rows * len(NAMES) / spent:,.0f}",
-        ],
-        ["`replay`: peak resident MiB", f"{after.ru_maxrss / 1024:.1f}"],
-    ]
-
-
 def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("expected 1 or more")
@@ -98,13 +74,10 @@ def main() -> None:
     parser.add_argument("--devices", type=positive, default=100, help="of five channels each")
     parser.add_argument("--warm-days", type=positive, default=15, help="fed before the timing starts")
     parser.add_argument("--timed-days", type=positive, default=5, help="fed while timing")
-    parser.add_argument("--rows", type=positive, default=200_000, help="in the replayed file")
-    parser.add_argument("--driftd", type=shlex.split, default=[DRIFTD], help="the command that replays")
     options = parser.parse_args()
-    version = subprocess.check_output([*options.driftd, "--version"], text=True).strip()
-    replay_rows = replayed(options.driftd, options.rows)
+    version = subprocess.check_output([DRIFTD, "--version"], text=True).strip()
     pipeline_rows = in_process(options.devices, options.warm_days, options.timed_days)
-    print(f"{version}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows + replay_rows)}")
+    print(f"{version}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows)}")
 
 
 if __name__ == "__main__":
