@@ -7,14 +7,16 @@ from pathlib import Path
 
 from measure import machine, markdown_table
 
-from drivers.formats import decoder
+from agent.version import build
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.streams import StreamDecoder
 
 CASES = Path(__file__).resolve().parents[1] / "tests/payloads.jsonl"
 FORMATS = {
     "A lone value": "esphome-sensor",
     "Columns": "arduino-csv",
     "Pairs": "arduino-dht",
-    "JSON": "arduino-json-millis",
+    "JSON, four numbers": "flat",
     "Tasmota": "tasmota-energy",
     "Zigbee2MQTT": "z2m-climate",
     "Shelly": "shelly2-status",
@@ -36,9 +38,9 @@ def refuse(device: str, reason: str) -> None:
 def measure(case: dict[str, str]) -> list[str]:
     payload = bytes.fromhex(case["payload_hex"]) if "payload_hex" in case else case["payload"].encode()
     if "topic" in case:
-        decode = partial(decoder.MessageDecoder(refuse).decode, case["topic"], payload)
+        decode = partial(MessageDecoder(refuse).decode, case["topic"], payload)
     else:
-        decode = partial(decoder.StreamDecoder("port", refuse).feed, payload + b"\r\n")
+        decode = partial(StreamDecoder("port", refuse).feed, payload + b"\r\n")
     (reading,) = decode()
     best = float("inf")
     for _ in range(ROUNDS):
@@ -51,7 +53,11 @@ def measure(case: dict[str, str]) -> list[str]:
 
 def main() -> None:
     cases = {case["id"]: case for case in map(json.loads, CASES.read_bytes().splitlines())}
-    print(machine(), "interpreted" if decoder.__file__.endswith(".py") else "compiled", sep=", ")
+    cases["flat"] = {
+        "topic": "shed",
+        "payload": '{"temp": 21.53, "humidity": 40.2, "hpa": 1013.2, "co2": 612}',
+    }
+    print(machine(), build(), sep=", ")
     rows = [[title, *measure(cases[name])] for title, name in FORMATS.items()]
     print(markdown_table(["Format", "Bytes", "Channels", "µs a message"], rows))
 

@@ -1,11 +1,17 @@
 import json
 import math
+import pkgutil
 import random
+from importlib import import_module
 
 import pytest
 
-from drivers.formats import limits
-from drivers.formats.decoder import MessageDecoder, StreamDecoder
+from agent.settings.sources import read_source
+from drivers.formats import limits, parsers
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.options import DecodeOptions
+from drivers.formats.registry import PARSERS
+from drivers.formats.streams import StreamDecoder
 
 MOMENT = 1773477000.0  # 2026-03-14T08:30:00Z
 
@@ -191,8 +197,8 @@ def test_a_short_row_is_refused_until_the_header_proves_stale():
     assert (readings, len(refused)) == ([{"a": 1, "b": 2, "c": 3}, {"0": 4, "1": 5}], 2)
 
 
-def mutated(rng):
-    data = bytearray(rng.choice(GOOD)[0][:200])
+def mutated(rng, sound=None):
+    data = bytearray(sound or rng.choice(GOOD)[0][:200])
     for _ in range(rng.randrange(4)):
         at = rng.randrange(len(data) + 1)
         piece = rng.choice([rng.randbytes(1), bytes([rng.choice(b',;:= \t\r\n"{}[]\\-e.\x1c')]), b""])
@@ -219,3 +225,33 @@ def test_how_a_stream_is_cut_into_reads_makes_no_difference():
         cuts = sorted(rng.choices(range(len(data)), k=300))
         chunks = [data[start:end] for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True)]
         assert stream(None, *chunks) == stream(None, data)
+
+
+@pytest.mark.parametrize("name", PARSERS)
+@pytest.mark.parametrize("chosen", [False, True])
+def test_each_format_reads_its_example_and_no_other_takes_it(name, chosen):
+    example = import_module(f"drivers.formats.parsers.{name}").PARSER.EXAMPLE
+    source = read_source({"type": "serial", "port": "p", "format": name if chosen else "auto"})
+    refused = Refusals()
+    (expected,) = MessageDecoder(refused, DecodeOptions(name)).decode("shed", example)
+    assert 21.5 in expected.values.values()
+    port = StreamDecoder("shed", refused, source.decode_options)
+    readings = MessageDecoder(refused, source.decode_options).decode("shed", example)
+    readings += [each for byte in (example + b"\r\n") * 2 for each in port.feed(bytes([byte]))]
+    assert (list(map(repr, readings)), refused) == ([repr(expected)] * 3, [])
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_each_format_survives_damage_to_its_example(name):
+    example, rng = import_module(f"drivers.formats.parsers.{name}").PARSER.EXAMPLE, random.Random(5)
+    messages = MessageDecoder(Refusals(), DecodeOptions(name))
+    port = StreamDecoder("shed", Refusals(), DecodeOptions(name))
+    for _ in range(300):
+        data = mutated(rng, example)
+        for reading in messages.decode("shed", data) + port.feed(data + b"\n"):
+            assert all(each and each.isprintable() for each in [reading.device, *reading.values])
+            assert not any(math.isinf(value) for value in reading.values.values())
+
+
+def test_every_parser_is_registered():
+    assert {module.name for module in pkgutil.iter_modules(parsers.__path__)} == set(PARSERS)

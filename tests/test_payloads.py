@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from agent.settings.sources import read_source
-from drivers.formats.decoder import MessageDecoder, StreamDecoder
 from drivers.formats.ecosystems import is_diagnostic
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.streams import StreamDecoder
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("payloads.jsonl").read_bytes().splitlines()]
 MOMENT = 1773477000
@@ -82,6 +83,14 @@ def test_availability(topic, payload, device, online):
         ("g/BTtoMQTT/A4C1", '{"id":"A4:C1","model_id":"X","t":4}', [("g/BTtoMQTT/A4C1", {"t": 4})]),
         ("m", "c,z=1,a=x u=1i,on=t\nc,a=y u=2\n", [("m/c/x/1", {"u": 1, "on": 1}), ("m/c/y", {"u": 2})]),
         ("m", '{"fields":{"u":1},"name":"c","tags":{"host":"h"}}', [("m/c/h", {"u": 1})]),
+        ("t/pi/cpu", "cpu,cpu=cpu0,host=pi u=1", [("t/pi/cpu/cpu0", {"u": 1})]),
+        ("t/pi/disk", "disk,device=sda1,fstype=ext4,host=pi,mode=rw,path=/ u=1", [("t/pi/disk", {"u": 1})]),
+        (
+            "t/pi",
+            '{"fields":{"u":1},"name":"disk","tags":{"host":"pi","fstype":"vfat","path":"/boot"}}',
+            [("t/pi/disk/boot", {"u": 1})],
+        ),
+        ("t/1", "c,a=1,b=2 u=1\nc,a=2,b=1 u=2", [("t/1/c/1/2", {"u": 1}), ("t/1/c/2/1", {"u": 2})]),
         ("m", "Soil moisture=40", [("m", {"Soil moisture": 40})]),
         ("m", '{"grid":1,"humid":2,"channel":3}', [("m", {"grid": 1, "humid": 2, "channel": 3})]),
         ("pump/status", "1", [("pump/status", {"value": 1})]),

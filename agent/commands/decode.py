@@ -20,8 +20,9 @@ from agent.settings.sources import MqttSource, SerialSource
 from agent.terminal import print_json
 from agent.text import printable
 from drivers.broker import matches
-from drivers.formats.decoder import MessageDecoder, StreamDecoder
 from drivers.formats.limits import MAX_MESSAGE_BYTES
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.streams import StreamDecoder
 from drivers.reading import Reading
 
 

@@ -12,7 +12,8 @@ from agent.daemon.refusals import Refusals
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matches
-from drivers.formats.decoder import MessageDecoder, StreamDecoder
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.streams import StreamDecoder
 from drivers.mqtt import MqttLink
 
 log = logging.getLogger("driftd")

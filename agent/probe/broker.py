@@ -9,7 +9,7 @@ from agent.probe.listening import note, turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
 from drivers.broker import Broker, matches
-from drivers.formats.decoder import MessageDecoder
+from drivers.formats.messages import MessageDecoder
 from drivers.mqtt import MqttLink
 
 MAX_FILTERS = 100

@@ -15,7 +15,7 @@ from serial.tools.list_ports import comports
 from agent.probe.listening import note, turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
-from drivers.formats.decoder import StreamDecoder
+from drivers.formats.streams import StreamDecoder
 from drivers.serial_port import SerialPort
 
 RATES = (9600, 115200, 19200, 57600, 38400, 4800, 230400, 2400, 460800, 921600, 1200)  # likeliest first

@@ -13,7 +13,8 @@ from agent.settings.values import (
     whole,
 )
 from drivers.broker import Broker, check_filter
-from drivers.formats.options import FORMATS, DecodeOptions
+from drivers.formats.options import DecodeOptions
+from drivers.formats.registry import FORMATS
 
 
 def _url(value: object) -> str:

@@ -140,6 +140,13 @@ DIALECTS = (
     # Zigbee2MQTT
     Dialect(("linkquality",), drop=r"device\..* elapsed action_(group|transaction)"),
 )
+# Telegraf's tags that describe a series rather than name it, by a tag that gives their plugin away.
+DESCRIBING_TAGS = {
+    "fstype": any_of("fstype mode device label"),  # a disk keeps its path
+    "container_image": any_of(
+        r"container_(image|version|status) engine_host server_version maintainer .*\..*"
+    ),
+}
 BATCH_KEY = "metrics"  # Telegraf: {"metrics": [message, ...]}
 
 # Lines
@@ -207,13 +214,6 @@ SENTENCES = {
 # A line that starts a VE.Direct block, and the labels that only name the product.
 VEDIRECT_START = re.compile(rb"PID\t0x|Checksum\t|(?:V|VS|VPV|PPV|I|P|CE|SOC|FW|BMV|H\d\d?)\t-?\d+$|SER#\t")
 VEDIRECT_NOT_CHANNELS = frozenset({"PID", "FW", "FWE", "SER#", "BMV", "HSDS"})
-
-
-def ignored_because(topic: str) -> str:
-    """What the topic carries in place of readings, or "" if it may carry readings."""
-    if AVAILABILITY_TOPIC.fullmatch(topic):
-        return "availability"
-    return next((why for why, pattern in IGNORED_TOPICS.items() if pattern.fullmatch(topic)), "")
 
 
 def value_name(topic: str) -> str:

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from drivers.formats import roles
-from drivers.formats.ecosystems import Dialect
+from drivers.formats.ecosystems import DESCRIBING_TAGS, Dialect
 from drivers.formats.limits import MAX_FIELDS, MAX_NAME_LENGTH, MAX_REMEMBERED, MAX_TEXT_LENGTH, RefusedError
 from drivers.formats.options import DecodeOptions
 from drivers.formats.stamps import epoch_time, unambiguous_time
@@ -37,7 +37,7 @@ class Naming:
 
     def __init__(self, dialect: Dialect, options: DecodeOptions) -> None:
         self._dialect = dialect
-        self._options = options
+        self.options = options
         self._roles: dict[str, int] = {}
         self.keys: list[str] = list(dialect.keys)
         self.strip: str = dialect.strip
@@ -48,7 +48,7 @@ class Naming:
             check_name(name)
             if len(self._roles) >= MAX_REMEMBERED:
                 self._roles.clear()
-            role = self._roles[name] = roles.role_of(name, self._dialect, self._options)
+            role = self._roles[name] = roles.role_of(name, self._dialect, self.options)
         return role
 
     def is_identity(self, name: str) -> bool:
@@ -116,11 +116,7 @@ class Fields:
                 return None
             raise RefusedError("no values found")
         if self._identity is not None:
-            identity = "/".join([part for _, _, part in sorted(self._identity)])
-            check_name(identity)
-            # The topic may name the device already, though without an address's colons.
-            if f"/{identity}/".replace(":", "").lower() not in f"/{device}/".replace(":", "").lower():
-                device = f"{device}/{identity}"
+            device = _device_name(device, sorted(self._identity), self._naming.options.identity is None)
         prefix = self._naming.strip
         if prefix:
             self.values = {name.removeprefix(prefix): value for name, value in self.values.items()}
@@ -140,3 +136,38 @@ class Fields:
             if role == roles.STAMP or self.time is None:
                 self.time = time
         return True
+
+
+def readings_of(found: list[Fields], device: str) -> list[Reading]:
+    readings: list[Reading] = []
+    for fields in found:
+        reading = fields.reading(device)
+        if reading is not None:
+            readings.append(reading)
+    return readings
+
+
+def _device_name(topic: str, identity: list[tuple[int, str, str]], recognised: bool) -> str:
+    """The topic, and what it does not already say of the sender."""
+    parts = [(name.removeprefix("tags."), part) for _, name, part in identity]
+    if recognised:
+        names = [name for name, _ in parts]
+        for marker in DESCRIBING_TAGS:
+            if marker in names:
+                parts = [(name, part) for name, part in parts if not DESCRIBING_TAGS[marker].fullmatch(name)]
+    levels = _levels(topic)
+    if _levels("/".join([part for _, part in parts])) in levels:
+        return topic
+    kept: list[str] = []
+    for place, (name, part) in enumerate(parts):
+        # Any other part may match a level by chance, and leaving it out could merge two senders.
+        repeated = (place == 0 or name == "host") and _levels(part) in levels
+        if not repeated and part != "/":
+            kept.append(part.removeprefix("/"))
+    if kept:
+        check_name("/".join(kept))
+    return "/".join([topic, *kept])
+
+
+def _levels(path: str) -> str:
+    return f"/{path}/".replace(":", "").lower()  # a topic has an address without its colons

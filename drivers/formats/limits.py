@@ -1,4 +1,3 @@
-# driftd: compile
 """How much input is accepted. Each limit is well above real use; past one, the input is refused."""
 
 from typing import Final

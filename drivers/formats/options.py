@@ -5,8 +5,6 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-FORMATS = ("auto", "json", "senml", "influx", "nmea", "vedirect", "pairs", "columns", "value")
-
 
 class DecodeOptions(NamedTuple):
     format: str = "auto"

@@ -1,88 +1,65 @@
 # driftd: compile
-"""Recognises the format of a piece of text, and hands it to that format's parser."""
+"""The kinds of parser, in the order in which a message is offered to them.
+
+A parser gives None for input in another format, and raises `RefusedError` for damaged input in its own.
+"""
 
 from __future__ import annotations
 
-import re
-from typing import Final, final
+from typing import ClassVar
 
-from drivers.formats.columns import Columns
-from drivers.formats.ecosystems import DIALECTS, LOG_LINE, PLAIN, Dialect
-from drivers.formats.fields import LONE_VALUE, Fields, Naming
-from drivers.formats.influx import parse_influx
-from drivers.formats.json_fields import flatten, load_json, looks_like_json, split_batch
-from drivers.formats.nmea import parse_nmea
-from drivers.formats.options import DecodeOptions
-from drivers.formats.pairs import parse_pairs
-from drivers.formats.senml import is_senml, parse_senml
-from drivers.formats.units import without_unit
-from drivers.formats.values import parse_number
+from mypy_extensions import mypyc_attr
 
-_DECIMAL_COMMA: Final = re.compile(r"(?<=\d),(?=\d)")
+from drivers.formats.fields import Fields, Naming
 
 
-def is_log(text: str) -> bool:
-    return LOG_LINE.match(text) is not None
-
-
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Parser:
-    def __init__(self, options: DecodeOptions) -> None:
-        self.format: str = options.format
-        self.auto: bool = options.format == "auto"
-        self.naming = Naming(PLAIN, options)
-        self.columns = Columns(self.naming, list(options.columns))
-        self.unrecognised = (
-            "not JSON, a value, name-value pairs or columns"
-            if self.auto
-            else f'not in the format "{self.format}"'
-        )
-        self._own_identity = options.identity is not None
-        self._dialects = [Naming(dialect, options) for dialect in DIALECTS] if self.auto else []
-        self._unfiltered = Naming(Dialect(), DecodeOptions())
+    """Each source has its own, so a parser may remember things."""
 
-    def allows(self, name: str) -> bool:
-        return self.auto or self.format == name
+    EXAMPLE: ClassVar[bytes] = b""  # the tests expect a channel of 21.5 from it, as a message and on a stream
+    STARTS: ClassVar[str] = ""  # if given, a document or line must start with one of these characters
 
-    def is_json(self, stripped: str) -> bool:
-        if not self.auto:
-            return self.format == "json" or self.format == "senml"
-        return looks_like_json(stripped) and not (stripped[0] == "[" and is_log(stripped))
+    def __init__(self, naming: Naming) -> None:
+        self.naming = naming
+        self.certain: bool = naming.options.format != "auto"  # the configuration names this format
+        self.starts = self.STARTS
 
-    def json(self, text: str) -> list[Fields]:
-        document = load_json(text)
-        if self.format == "senml" or (self.auto and isinstance(document, list) and is_senml(document)):
-            return parse_senml(document, self.naming)
-        batch = split_batch(document)
-        if batch is None:
-            return [flatten(document, self.naming, self._dialects)]
-        return [flatten(each, self.naming, self._dialects) for each in batch]
+    def restart(self) -> None:
+        """The port was just opened."""
 
-    def protocol(self, line: str) -> Fields | None:
-        """A line of NMEA 0183 or line protocol."""
-        if line[0] in "$!\\" and self.allows("nmea"):
-            return parse_nmea(line, self.naming)
-        if "=" in line and self.allows("influx"):
-            return parse_influx(line, self.naming, not self.auto, self._own_identity)
-        return None
 
-    def lone(self, text: str) -> Fields:
-        """A message's only value. Its topic decides whether it is wanted."""
-        fields = Fields(self._unfiltered)
-        fields.add_text(LONE_VALUE, text)
-        return fields
+@mypyc_attr(allow_interpreted_subclasses=True)
+class DocumentParser(Parser):
+    """A whole message or line that may hold several readings."""
 
-    def number(self, stripped: str) -> float | None:
-        if self.format == "value":
-            stripped = stripped.replace(",", ".")
-        return parse_number(without_unit(stripped)) if self.allows("value") else None
+    def parse(self, text: str) -> list[Fields] | None:
+        raise NotImplementedError
 
-    def plain(self, text: str) -> Fields | None:
-        """Pairs or columns."""
-        if ";" in text:
-            text = _DECIMAL_COMMA.sub(".", text)  # semicolons part the fields, so commas are decimal marks
-        if (":" in text or "=" in text) and self.allows("pairs"):
-            pairs = parse_pairs(text, self.naming)
-            if pairs is not None:
-                return pairs
-        return self.columns.parse(text) if "\n" not in text and self.allows("columns") else None
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class ByteParser(Parser):
+    """A format that is not text, or whose readings take several lines of a stream."""
+
+    def message(self, payload: bytes) -> list[Fields] | None:
+        raise NotImplementedError
+
+    def line(self, line: bytes) -> list[Fields] | None:
+        """The readings that this line completes, which may be none. It is offered each line first."""
+        raise NotImplementedError
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class LineParser(Parser):
+    """A reading on each line, in a message as on a stream."""
+
+    def parse(self, line: str) -> Fields | None:
+        raise NotImplementedError
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class TextParser(Parser):
+    """One reading in a whole message or line. Tabs at its ends are kept, since a cell may be empty."""
+
+    def parse(self, text: str) -> Fields | None:
+        raise NotImplementedError

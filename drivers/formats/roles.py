@@ -1,4 +1,4 @@
-"""Decides what a field or a topic is for. Slow, so callers remember the answers."""
+"""Decides what a field is for. Slow, so callers remember the answers."""
 
 from __future__ import annotations
 
@@ -52,19 +52,3 @@ def _recognised(name: str, dialect: Dialect) -> int:
     if last in TIME_NAMES or ecosystems.STAMP_FIELDS.fullmatch(last):
         return SPARE_STAMP
     return DROPPED if is_named(ecosystems.NOT_CHANNELS, name) else CHANNEL
-
-
-def topic_ignored_because(topic: str, options: DecodeOptions) -> str:
-    if matches_any(options.ignore, topic):
-        return "listed in the source's ignore"
-    return "" if matches_any(options.include, topic) else ecosystems.ignored_because(topic)
-
-
-def is_value_topic(topic: str, options: DecodeOptions) -> bool:
-    """Whether a lone value on this topic is a channel."""
-    name = ecosystems.value_name(topic)
-    if matches_any(options.include, topic) or matches_any(options.include, name):
-        return not matches_any(options.ignore, name)
-    return not ecosystems.NOT_VALUE_TOPICS.fullmatch(topic) and (
-        role_of(name, ecosystems.PLAIN, options) == CHANNEL
-    )

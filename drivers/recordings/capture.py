@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from drivers.formats.decoder import MessageDecoder, StreamDecoder
+from drivers.formats.messages import MessageDecoder
+from drivers.formats.streams import StreamDecoder
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError
 from drivers.recordings.lines import Lines, check_length

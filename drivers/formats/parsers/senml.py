@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from drivers.formats.fields import LONE_VALUE, Fields, Naming
 from drivers.formats.limits import MAX_READINGS, TOO_MANY_READINGS, RefusedError
+from drivers.formats.parser import DocumentParser
+from drivers.formats.parsers.json import load_json
 from drivers.formats.stamps import epoch_time
 from drivers.formats.values import NAN
 
@@ -11,8 +13,17 @@ _VALUE_KEYS = ("v", "vb", "vs", "s", "vd")
 _KEYS = frozenset((*_VALUE_KEYS, "bn", "bt", "bu", "bv", "bs", "bver", "n", "u", "t", "ut"))
 
 
-def is_senml(records: list[object]) -> bool:
-    first = records[0] if records else None
+class SenMl(DocumentParser):
+    EXAMPLE = b'[{"bn": "well/", "n": "level", "v": 21.5}]'
+    STARTS = "["
+
+    def parse(self, text: str) -> list[Fields] | None:
+        document = load_json(text)
+        return _moments(document, self.naming) if self.certain or _is_pack(document) else None
+
+
+def _is_pack(records: object) -> bool:
+    first = records[0] if isinstance(records, list) and records else None
     if not isinstance(first, dict):
         return False
     return isinstance(first.get("bn"), str) or (
@@ -20,7 +31,7 @@ def is_senml(records: list[object]) -> bool:
     )
 
 
-def parse_senml(records: object, naming: Naming) -> list[Fields]:
+def _moments(records: object, naming: Naming) -> list[Fields]:
     """One set of fields for each time in the pack, the oldest first."""
     if not isinstance(records, list):
         raise RefusedError("a SenML pack is not a list")
@@ -65,3 +76,6 @@ def _text(record: dict[str, object], key: str) -> str:
     if not isinstance(value, str):
         raise RefusedError(f"SenML's {key} is not text")
     return value
+
+
+PARSER = SenMl

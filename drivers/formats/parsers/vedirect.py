@@ -4,13 +4,14 @@
 from __future__ import annotations
 
 import re
-from typing import Final, final
+from typing import ClassVar, Final, final
 
 from drivers.formats.ecosystems import VEDIRECT_NOT_CHANNELS, VEDIRECT_START
 from drivers.formats.fields import Fields, Naming
-from drivers.formats.limits import RefusedError
+from drivers.formats.limits import LINE_TOO_LONG, MAX_LINE_BYTES, RefusedError
+from drivers.formats.parser import ByteParser
 
-CHECKSUM: Final = b"Checksum\t"
+_CHECKSUM: Final = b"Checksum\t"
 _CR: Final = 13
 _LF: Final = 10
 _MAX_LINES: Final = 64  # about three times what the protocol allows
@@ -20,24 +21,36 @@ _HEX_VALUE: Final = re.compile(r"0x[0-9A-Fa-f]{1,8}")
 
 
 @final
-class VeDirect:
-    def __init__(self, naming: Naming, certain: bool) -> None:
-        self._naming = naming
-        self._configured = certain
-        self._certain = certain
+class VeDirect(ByteParser):
+    EXAMPLE: ClassVar[bytes] = b"\r\nPID\t0x203\r\nT\t21.5\r\nChecksum\t\x39"
+
+    def __init__(self, naming: Naming) -> None:
+        super().__init__(naming)
+        self._proven = False
         self._lines: list[bytes] = []
         self._interrupted = b""
         self._maybe_cut = False
 
     def restart(self) -> None:
-        self._certain = self._configured
+        self._proven = False
         self._lines = []
         self._interrupted = b""
         self._maybe_cut = True
 
-    def claims(self, line: bytes) -> bool:
+    def message(self, payload: bytes) -> list[Fields] | None:
+        if _CHECKSUM not in payload:
+            return None
+        if len(payload) > MAX_LINE_BYTES:
+            raise RefusedError(LINE_TOO_LONG)
+        blocks = VeDirect(self.naming)  # no block runs on from one message to the next
+        return [fields for line in payload.splitlines() for fields in blocks._add(line)]
+
+    def line(self, line: bytes) -> list[Fields] | None:
+        return self._add(line) if self._claims(line) else None
+
+    def _claims(self, line: bytes) -> bool:
         """After one good block every line is claimed, so that a damaged one is not read as something else."""
-        if self._certain:
+        if self.certain or self._proven:
             return True
         if self._lines:
             if not line or self._interrupted or _FIELD.fullmatch(line) or _HEX_FRAME.search(line):
@@ -49,34 +62,34 @@ class VeDirect:
             return _HEX_FRAME.match(line) is not None
         return b"\t" in line and VEDIRECT_START.match(line) is not None
 
-    def add(self, line: bytes) -> Fields | None:
+    def _add(self, line: bytes) -> list[Fields]:
         """Take a line without its ending. Gives the block that it completes."""
         if len(self._lines) > _MAX_LINES:
             self._lines = []
             raise RefusedError("a VE.Direct block has no checksum")
         line = self._interrupted + line
         self._interrupted = b""
-        if line.startswith(CHECKSUM):
-            return self._finish(line[: len(CHECKSUM) + 1])
+        if line.startswith(_CHECKSUM):
+            return self._finish(line[: len(_CHECKSUM) + 1])
         # A frame of the HEX protocol may cut in anywhere, and is no part of the sum.
         frame = _HEX_FRAME.search(line) if b":" in line else None
         if frame is not None:
             self._interrupted = line[: frame.start()][:64]
         elif line:
             self._lines.append(line)
-        return None
+        return []
 
-    def _finish(self, last: bytes) -> Fields | None:
+    def _finish(self, last: bytes) -> list[Fields]:
         lines, self._lines = self._lines, []
         maybe_cut, self._maybe_cut = self._maybe_cut, False
         missing = -(sum(b"".join(lines) + last) + (_CR + _LF) * (len(lines) + 1)) % 256
         # A checksum byte that is CR or LF was taken for the end of the line.
-        if missing not in ((_CR, _LF) if last == CHECKSUM else (0,)):
+        if missing not in ((_CR, _LF) if last == _CHECKSUM else (0,)):
             if maybe_cut:
-                return None
+                return []
             raise RefusedError("a VE.Direct checksum is wrong")
-        self._certain = True
-        fields = Fields(self._naming)
+        self._proven = True
+        fields = Fields(self.naming)
         fields.understood = True
         for line in lines:
             label, _, value = line.decode("ascii", "replace").partition("\t")
@@ -86,4 +99,7 @@ class VeDirect:
                 fields.add_number(label, float(int(value, 16)))
             else:
                 fields.add_text(label, value)
-        return fields
+        return [fields]
+
+
+PARSER: Final = VeDirect

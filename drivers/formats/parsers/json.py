@@ -5,16 +5,17 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Final
+from typing import ClassVar, Final, final
 
 from drivers.formats.ecosystems import BATCH_KEY, DIALECTS
 from drivers.formats.fields import LONE_VALUE, Fields, Naming
 from drivers.formats.limits import MAX_NESTING, MAX_READINGS, TOO_MANY_READINGS, RefusedError
+from drivers.formats.parser import DocumentParser
 from drivers.formats.stamps import TIME_NAMES
 from drivers.formats.values import FAILED_READS, NAN
 
 # Integers as floats: a number of a thousand digits then costs nothing, and becomes infinite.
-_decode: Final = json.JSONDecoder(parse_int=float).decode
+_decode: Final = json.JSONDecoder(parse_int=float).raw_decode
 _STRING_OR_FAILED_READ: Final = re.compile(
     rf'("[^"\\]*(?:\\.[^"\\]*)*"?)|[-+]?\b(?:{"|".join(FAILED_READS)})\b', re.IGNORECASE
 )
@@ -22,20 +23,51 @@ _lacks_markers: Final = frozenset(dialect.keys[0] for dialect in DIALECTS).isdis
 _TOO_DEEP: Final = f"JSON is nested more than {MAX_NESTING} deep"
 
 
-def looks_like_json(text: str) -> bool:
-    return text[0] in '{["'
+@final
+class Json(DocumentParser):
+    EXAMPLE: ClassVar[bytes] = b'{"air": {"temp": 21.5}, "amps": [3, 4]}'
+    STARTS: ClassVar[str] = '{["'
+
+    def __init__(self, naming: Naming) -> None:
+        super().__init__(naming)
+        self._dialects = [] if self.certain else [Naming(dialect, naming.options) for dialect in DIALECTS]
+
+    def parse(self, text: str) -> list[Fields] | None:
+        document = load_json(text)
+        batch = _split_batch(document)
+        return [self._flatten(document)] if batch is None else [self._flatten(each) for each in batch]
+
+    def _flatten(self, document: object) -> Fields:
+        fields = Fields(self._naming_of(document) if isinstance(document, dict) else self.naming)
+        _add(fields, LONE_VALUE, document, 0)
+        return fields
+
+    def _naming_of(self, members: dict[str, object]) -> Naming:
+        if _lacks_markers(members):
+            return self.naming
+        for dialect in self._dialects:
+            for key in dialect.keys:
+                if key not in members:
+                    break
+            else:
+                return dialect
+        return self.naming
 
 
-def load_json(text: str) -> object:
+def load_json(stripped: str) -> object:
     try:
-        return _load(text)
+        try:
+            return _load(stripped)
+        except json.JSONDecodeError:
+            # printf writes a failed read as a bare `nan`, which must not cost the other fields.
+            return _load(_STRING_OR_FAILED_READ.sub(_string_or_null, stripped))
     except json.JSONDecodeError as error:
         raise RefusedError(f"bad JSON: {error.msg}") from None
     except RecursionError:
         raise RefusedError(_TOO_DEEP) from None
 
 
-def split_batch(document: object) -> list[object] | None:
+def _split_batch(document: object) -> list[object] | None:
     """The messages in a list of stamped objects, or None if the document is one message."""
     if isinstance(document, dict) and len(document) == 1:
         document = document.get(BATCH_KEY)
@@ -49,30 +81,11 @@ def split_batch(document: object) -> list[object] | None:
     return document
 
 
-def flatten(document: object, plain: Naming, dialects: list[Naming]) -> Fields:
-    fields = Fields(_naming(document, plain, dialects) if isinstance(document, dict) else plain)
-    _add(fields, LONE_VALUE, document, 0)
-    return fields
-
-
-def _naming(members: dict[str, object], plain: Naming, dialects: list[Naming]) -> Naming:
-    if _lacks_markers(members):
-        return plain
-    for dialect in dialects:
-        for key in dialect.keys:
-            if key not in members:
-                break
-        else:
-            return dialect
-    return plain
-
-
-def _load(text: str) -> object:
-    try:
-        return _decode(text)
-    except json.JSONDecodeError:
-        # printf writes a failed read as a bare `nan`, which must not cost the other fields.
-        return _decode(_STRING_OR_FAILED_READ.sub(_string_or_null, text))
+def _load(stripped: str) -> object:
+    document, end = _decode(stripped)  # `decode` would spend as long again looking for white space
+    if end < len(stripped):
+        raise json.JSONDecodeError("Extra data", stripped, end)
+    return document
 
 
 def _string_or_null(match: re.Match[str]) -> str:
@@ -101,4 +114,7 @@ def _add(fields: Fields, name: str, value: object, depth: int) -> None:
 
 def _add_members(fields: Fields, prefix: str, members: dict[str, object], depth: int) -> None:
     for key, value in members.items():
-        _add(fields, prefix + key, value, depth)
+        _add(fields, prefix + key if prefix else key, value, depth)
+
+
+PARSER: Final = Json

@@ -3,13 +3,14 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import ClassVar, Final, final
 
 from drivers.formats.fields import Fields, Naming, check_name
 from drivers.formats.limits import MAX_FIELDS, RefusedError
+from drivers.formats.parser import TextParser
 from drivers.formats.stamps import unambiguous_time
 from drivers.formats.units import without_unit
-from drivers.formats.values import parse_number
+from drivers.formats.values import parse_number, with_decimal_points
 
 _MISFITS_TO_FORGET: Final = 3
 
@@ -41,17 +42,19 @@ def _is_word(cell: str) -> bool:
 
 
 @final
-class Columns:
+class Columns(TextParser):
     """Reads rows, and remembers what their columns are called.
 
     Any line of words might be a header or a log message. It is believed only if a row of the same
     shape comes next, and rows of that shape were not already arriving.
     """
 
-    def __init__(self, naming: Naming, names: list[str]) -> None:
-        self._naming = naming
-        self._fixed = bool(names)  # names from the configuration outrank any header
-        self._names = names
+    EXAMPLE: ClassVar[bytes] = b"21.5,40,1013"
+
+    def __init__(self, naming: Naming) -> None:
+        super().__init__(naming)
+        self._names = list(naming.options.columns)
+        self._fixed = bool(self._names)  # names from the configuration outrank any header
         self._offered: list[str] = []
         self._offered_separator = ""
         self._width = 0
@@ -90,8 +93,10 @@ class Columns:
         self._offered_separator = separator
         return separator != " "  # words between spaces are far more often a log message
 
-    def parse(self, line: str) -> Fields | None:
-        """The fields of a row, or None if the line is no row."""
+    def parse(self, text: str) -> Fields | None:
+        if "\n" in text:
+            return None
+        line = with_decimal_points(text)
         separator = _separator(line)
         cells = _split(line, separator, len(self._offered or self._names))
         numbers = words = 0
@@ -112,7 +117,7 @@ class Columns:
         if offered:
             self._names = self._offered
         self.check_width(len(cells))
-        fields = Fields(self._naming)
+        fields = Fields(self.naming)
         for index, cell in enumerate(cells):
             fields.add_text(self._names[index] if self._names else str(index), cell)
         return fields
@@ -126,3 +131,6 @@ class Columns:
             self._names = []
         self._misfits = 0
         self._width = width
+
+
+PARSER: Final = Columns
