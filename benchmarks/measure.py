@@ -16,9 +16,8 @@ DRIFTD = str(Path(sys.executable).with_name("driftd"))
 
 
 def cpu_seconds(pid: int) -> float:
-    """User plus system time of all of a process's threads, usually in steps of 10 ms."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """User plus system time of all of a process's threads. /proc would round it to 10 ms."""
+    return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid(3) returns
 
 
 def memory_mib(pid: int, field: str = "VmRSS") -> float:
