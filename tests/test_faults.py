@@ -180,6 +180,40 @@ def test_an_error_code_every_few_hours_does_not_flood():
     assert 1 <= len([e for e in raised(run, 0) if e["kind"] == "invalid"]) <= 4, told(run)
 
 
+def gappy(code, seed=1):
+    """An hourly logger that writes `code` for up to half a day, every week or so."""
+    chance, healthy, ends = random.Random(seed), thermometer(), 0.0
+
+    def at(t):
+        nonlocal ends
+        if t > 3 * DAY and chance.random() < 1 / 150:
+            ends = t + chance.uniform(1, 12) * HOUR
+        return code if t < ends else healthy(t)
+
+    return at
+
+
+@pytest.mark.parametrize("code", [-200, math.nan])
+def test_an_error_code_that_keeps_coming_back_becomes_a_notice(code):
+    run = Run().play(300 * DAY, HOUR, gappy(code))
+    assert len(run.found(kind="invalid", state="raised")) > 30
+    assert 2 <= run.alerts().count(("x", "invalid")) <= 4
+
+
+@pytest.mark.parametrize(
+    ("healthy_days", "code", "hours"), [(5, -200, 48), (5, -127, 1), (100, -200, 1)], ids=str
+)
+def test_a_familiar_code_alerts_if_it_lasts_or_was_long_gone_and_so_does_another(healthy_days, code, hours):
+    run = Run().play(100 * DAY, HOUR, gappy(-200)).play(healthy_days * DAY, HOUR, thermometer())
+    run.events.clear()
+    assert run.play(hours * HOUR, HOUR, lambda t: code).alerts() == [("x", "invalid")]
+
+
+def test_a_value_outside_valid_is_an_alert_every_time():
+    run = Run('[[channel]]\nmatch = "*"\nvalid = [-50, 100]').play(100 * DAY, HOUR, gappy(-200))
+    assert len(run.found(kind="invalid", state="raised")) == run.alerts().count(("x", "invalid")) > 8
+
+
 def spike(size):
     return Fault(("spike",), EVERY, 3 * EVERY, lambda x, *_: x + size)
 

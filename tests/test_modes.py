@@ -86,3 +86,63 @@ def test_the_daemon_publishes_the_mode_and_remembers_its_name(tmp_path, broker):
         daemon.kill()
         status = daemon.start().status()
         assert (status["watched"][0]["mode"], status["open_incidents"]) == ("cavitating", 1)
+
+
+def dry_running_with_a_learner():
+    """A pump whose dry mode is bad, and whose learner is told by a channel of its own what to predict."""
+    run = Run('[[learner]]\ndevice = "dev"\nlabel = "state"\nmethod = "no-change"\nbad = ["1"]\n')
+
+    def work(mode, state):
+        signal = pump(lambda t: mode)
+        return run.play(HOUR, 60, lambda t: signal(t) | {"state": state})
+
+    work(IDLE, 0)
+    work(DRY, 0)
+    work(IDLE, 0)
+    label(run, "dry", mode=2, bad=True)
+    return run, work
+
+
+@pytest.mark.parametrize("first", [(DRY, 0), (IDLE, 1)])
+@pytest.mark.parametrize(("last", "says"), [((DRY, 0), "mode dry"), ((IDLE, 1), "appears to be 1")])
+def test_a_bad_mode_and_a_bad_state_keep_the_alert_open_until_both_end(first, last, says):
+    run, work = dry_running_with_a_learner()
+    for stage in (first, (DRY, 1), last):
+        work(*stage)
+    assert run.story(kind="predicted") == [("raised", "predicted")]
+    assert says in run.pipeline.incidents.open["dev", None, "predicted"].message
+    assert work(IDLE, 0).story(kind="predicted") == [("raised", "predicted"), ("cleared", "predicted")]
+
+
+def test_a_learner_that_starts_afresh_leaves_the_alert_of_a_bad_mode_open():
+    run, work = dry_running_with_a_learner()
+    work(DRY, 0)
+    run.pipeline.school.tutors["dev"].start_afresh()
+    assert work(DRY, 0).story(kind="predicted") == [("raised", "predicted")]
+
+
+def test_axes_are_not_chosen_again_while_the_channels_stay_the_same():
+    run = Run().play(HOUR, 60, lambda t: {"ramp": t, "other": -t})
+    axes = run.pipeline.devices["dev"].modes.axes
+    run.play(HOUR, 60, lambda t: {"ramp": t, "other": -t})
+    assert run.pipeline.devices["dev"].modes.axes is axes
+
+
+def test_a_channel_that_appears_later_joins_the_known_modes_and_can_show_a_new_one():
+    usual, chance = pump(shifts), random.Random(2)
+    run = Run().play(2 * DAY, 60, usual)
+    label(run, "idle", mode=1)
+    run.play(DAY, 60, lambda t: usual(t) | {"flow": chance.gauss(shifts(t)[0] * 10, 0.3)})
+    assert run.found(kind="mode") == []
+    loaded = pump(lambda t: LOADED)
+    run.play(HOUR, 60, lambda t: loaded(t) | {"flow": chance.gauss(10, 0.3)})
+    [event] = run.found(kind="mode")
+    assert "flow as in idle" in event["message"]
+
+
+def test_a_replay_keeps_no_names_of_devices_that_have_gone():
+    run, signal = Run(), room()
+    for day in range(40):
+        run.play(DAY, HOUR, lambda t: {"stays": {"x": signal(t)}})
+        run.play(10, 1, lambda t, day=day: {f"passing/{day}": {"x": 1}})
+    assert len(run.pipeline.modes.changed) + len(run.pipeline.incidents.changed_devices) <= 4

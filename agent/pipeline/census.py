@@ -92,6 +92,7 @@ class Census:
     def start_channel(self, device: Device, name: str) -> Channel:
         """A channel that knows nothing yet, in room that has already been taken."""
         self.generation += 1
+        device.modes.stale = True
         rules = self.rulebook.rules_for(device.name, name)
         channel = device.channels[name] = Channel(rules, self._clock.elapsed)
         return channel
@@ -126,6 +127,7 @@ class Census:
 
     def remove_channel(self, device: Device, name: str, cause: str) -> None:
         del device.channels[name]
+        device.modes.stale = True
         self.generation += 1
         self._taken -= self._channel_cost(name)
         self._incidents.clear_all(device.name, cause, name)
@@ -149,6 +151,7 @@ class Census:
             self._incidents.clear(NODE, "memory", "capacity")
 
     def _apply_rules(self, device: Device) -> None:
+        device.modes.stale = True
         for name, channel in device.channels.items():
             channel.rules = self.rulebook.rules_for(device.name, name)
 

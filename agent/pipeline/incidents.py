@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.pipeline.clock import Clock
-from agent.pipeline.events import CLASS_OF, INFO, SCHEMA, SEVERITIES, WARNING, Event, publishable, timestamp
+from agent.pipeline.events import CLASS_OF, INFO, SCHEMA, WARNING, Event, publishable, timestamp
 from agent.pipeline.mutes import Mutes
 from agent.pipeline.notes import Notes
 from agent.pipeline.wording import describe
@@ -39,6 +39,7 @@ class Incident:
     clear_cause: str = ""
     value: float | None = None
     withheld: dict[str, Any] | None = None  # the fields of a raise that a mute is holding back
+    standing: dict[str, str] = field(default_factory=dict)  # the message of each cause that raised it
 
 
 class Incidents:
@@ -97,6 +98,18 @@ class Incidents:
     def clear(self, device: str, channel: str | None, kind: str, cause: str = "recovered") -> None:
         self.report(device, channel, _finding(kind, cause, CLEARED))
 
+    def withdraw(self, key: Key, raised_by: str, cause: str = "recovered") -> None:
+        """End one cause of an incident that may have several. The last to end clears it."""
+        incident = self.open.get(key)
+        if incident is None:
+            return
+        if incident.standing.pop(raised_by, None):
+            self._touch(key)
+        if incident.standing:
+            incident.cause, incident.message = next(iter(incident.standing.items()))
+        else:
+            self.clear(*key, cause)
+
     def clear_all(self, device: str, cause: str, channel: str | None = None) -> None:
         """Clear a channel's incidents or, with no channel, all those of a device."""
         self.changed_devices.add(device)
@@ -131,7 +144,7 @@ class Incidents:
         return Incident("", _severity(finding), since, finding.cause, "", finding.evidence)
 
     def _raise(self, key: Key, finding: Finding) -> None:
-        incident = self.open.get(key)
+        incident, news = self.open.get(key), True
         if incident is None:
             incident = self.open[key] = self._start(key, finding)
             cleared_at, hold = self._cleared.pop(key, (-math.inf, 0.0))
@@ -141,11 +154,14 @@ class Incidents:
             if incident.clears_at is not None:
                 incident.clears_at = None
                 self._touch(key)
-            if SEVERITIES.index(_severity(finding)) <= SEVERITIES.index(incident.severity):
-                return
+            news = finding.alert and incident.severity == INFO
+        if finding.cause not in incident.standing:
+            incident.standing[finding.cause] = describe(key[1] or key[0], finding)
+            self._touch(key)
+        if news:
             incident.severity = _severity(finding)
-        self._touch(key)
-        self._emit(key, incident, finding)
+            self._touch(key)
+            self._emit(key, incident, finding)
 
     def _close(self, key: Key, finding: Finding) -> None:
         incident = self.open.pop(key)

@@ -35,9 +35,10 @@ class ModeWatch:
 
     def observe(self, device: Device) -> None:
         modes = device.modes
-        if not modes.known and modes.readings < FEWEST_READINGS:
-            wanted = [name for name, each in device.channels.items() if "mode" not in each.rules.disabled]
-            modes.axes = wanted[:MOST_AXES]
+        if modes.stale:
+            modes.follow(
+                [name for name, each in device.channels.items() if "mode" not in each.rules.disabled]
+            )
         if not _look(device):
             return
         before = modes.modes[modes.current].number if modes.current >= 0 else 0
@@ -54,9 +55,7 @@ class ModeWatch:
         if mode.bad:
             self._incidents.alert(device.name, None, "predicted", "bad-mode", 0.0, state=mode.title())
         else:
-            incident = self._incidents.open.get((device.name, None, "predicted"))
-            if incident is not None and incident.cause == "bad-mode":
-                self._incidents.clear(device.name, None, "predicted")
+            self._incidents.withdraw((device.name, None, "predicted"), "bad-mode")
 
     def name(self, device: Device, mode: Mode, name: str, bad: bool) -> None:
         mode.name, mode.bad, mode.trusted = name, bad, not bad

@@ -74,11 +74,12 @@ class Pipeline:
         for device, name, kind in list(self.incidents.open):
             if kind == "link":
                 orphan = device not in self.silence.sources
-            elif (
-                kind in ("concept", "predicted")
-                and self.incidents.open[device, name, kind].cause != "bad-mode"
-            ):
-                orphan = self.school is None or device not in self.school.tutors
+            elif kind in ("concept", "predicted"):
+                if self.school is None or device not in self.school.tutors:
+                    self.incidents.withdraw((device, name, kind), kind, "unwatched")
+                if device not in self.devices:
+                    self.incidents.withdraw((device, name, "predicted"), "bad-mode", "unwatched")
+                continue
             elif kind == "capacity":
                 orphan = False
             elif device in self.devices and name is not None:

@@ -31,6 +31,7 @@ class Playback:
         self._source = self.pipeline.add_source(source)
         self._on_event = on_event
         self._late_rows = 0
+        self._tidy_at = DAY
 
     def play(self, readings: Iterable[Reading], capture: Arrivals | None = None) -> int:
         """Returns how many readings there were. In a capture, the clock follows their arrival."""
@@ -46,9 +47,17 @@ class Playback:
                 for event in events:
                     self._on_event(event)
                 events.clear()
-                pipeline.incidents.changed.clear()
-                pipeline.incidents.changed_devices.clear()
+            if pipeline.clock.elapsed >= self._tidy_at:
+                self._tidy()
         return pipeline.readings - before
+
+    def _tidy(self) -> None:
+        """Drop the lists of changes, which a daemon would have saved or published."""
+        pipeline = self.pipeline
+        self._tidy_at = (pipeline.clock.elapsed // DAY + 1.0) * DAY
+        pipeline.incidents.changed.clear()
+        pipeline.incidents.changed_devices.clear()
+        pipeline.modes.changed.clear()
 
     def _move_clock(self, wall: float) -> None:
         clock = self.pipeline.clock

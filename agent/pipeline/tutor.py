@@ -15,13 +15,12 @@ from drivers.reading import Reading
 from models.learners import catalogue
 from models.learners.schema import Schema
 from models.signals.channel import Channel
-from models.signals.finding import Sample
+from models.signals.finding import CLEARED, Sample
 from models.units import MINUTE
 
 # A switch reports each change, so its last value stands. A word may be a person's passing remark.
 WORD_HOLDS: Final = 15 * MINUTE
 NO_LABEL: Final = ("unknown", "unavailable")
-KINDS: Final = ("concept", "predicted")
 
 
 def new_lesson(settings: LearnerSettings) -> Lesson:
@@ -86,8 +85,12 @@ class Tutor:
         self.close_incidents("reset")
 
     def close_incidents(self, cause: str) -> None:
-        for kind in KINDS:
-            self._incidents.clear(self.device, None, kind, cause)
+        self._incidents.clear(self.device, None, "concept", cause)
+        self._withdraw_bad_state(cause)
+
+    def _withdraw_bad_state(self, cause: str) -> None:
+        """A bad mode may be keeping the same incident open."""
+        self._incidents.withdraw((self.device, None, "predicted"), "predicted", cause)
 
     def _take_lone_label(self, label: str, reading: Reading, wall: float) -> None:
         lesson = self.lesson
@@ -148,7 +151,10 @@ class Tutor:
         findings = self._sample.findings
         if findings:
             for finding in findings:
-                self._incidents.report(self.device, None, finding)
+                if finding.kind == "predicted" and finding.state == CLEARED:
+                    self._withdraw_bad_state(finding.cause)
+                else:
+                    self._incidents.report(self.device, None, finding)
             findings.clear()
         wanted = self.lesson.classifier.wanted
         if wanted and not self._wanted:

@@ -18,6 +18,7 @@ MOST_AXES: Final = 8
 INSIDE: Final = 4.0  # spreads, on every axis
 APART: Final = 5.0  # spreads on some axis, for a plateau to be a mode of its own
 LEAST_SPREAD: Final = 0.04  # of an axis's scale, so that a difference too small to matter is none
+FIRST_SPREAD: Final = 0.1  # of its scale, on an axis that is new to a mode
 MEMORY: Final = 300.0  # readings
 HALF_READINGS: Final = 15.0  # a plateau is two such stretches that agree
 HALF_SECONDS: Final = 30.0
@@ -48,6 +49,7 @@ class Modes(Model):
 
     def __init__(self) -> None:
         self.axes: list[str] = []
+        self.stale = True  # set by the owner when its channels change, until it calls `follow`
         self.point = floats(MOST_AXES)
         self.scales = floats(MOST_AXES)
         self.modes = [Mode() for _ in range(MOST_MODES)][:]
@@ -64,6 +66,20 @@ class Modes(Model):
         self.later_began = 0.0
         self.onset = 0.0
 
+    def follow(self, channels: list[str]) -> None:
+        """Give free axes to new channels. Each known mode learns a new axis when it is next entered."""
+        self.stale = False
+        if not self.known and self.axes != channels[:MOST_AXES]:
+            self.axes = []
+        free = [
+            axis for axis in range(MOST_AXES) if axis >= len(self.axes) or self.axes[axis] not in channels
+        ]
+        for axis, name in zip(free, [name for name in channels if name not in self.axes], strict=False):
+            self.axes = [*self.axes[:axis], name, *self.axes[axis + 1 :]]
+            self.earlier.count = self.later.count = 0.0
+            for place in range(self.known):
+                self.modes[place].cluster.centre[axis] = math.nan
+
     def observe(self, time: float) -> bool:
         """True if this reading completes a new mode, which is then the current one."""
         inside = self.inside
@@ -78,7 +94,7 @@ class Modes(Model):
             return self._gather(time)
         if self.run >= READINGS_TO_ENTER:
             self._enter(inside)
-            self.modes[inside].cluster.add(self.point, len(self.axes), MEMORY)
+            self._learn(self.modes[inside].cluster)
         return False
 
     def spread(self, cluster: MicroCluster, axis: i64) -> float:
@@ -88,8 +104,9 @@ class Modes(Model):
     def distance(self, point: vec[float], cluster: MicroCluster) -> float:
         furthest = 0.0
         for axis in range(i64(len(self.axes))):
-            if self.scales[axis] > 0.0:
-                furthest = max(furthest, abs(point[axis] - cluster.centre[axis]) / self.spread(cluster, axis))
+            offset = abs(point[axis] - cluster.centre[axis])
+            if self.scales[axis] > 0.0 and not math.isnan(offset):
+                furthest = max(furthest, offset / self.spread(cluster, axis))
         return furthest
 
     def nearest(self, point: vec[float], within: float) -> i64:
@@ -99,6 +116,14 @@ class Modes(Model):
             if distance <= within:
                 nearest, within = place, distance
         return nearest
+
+    def _learn(self, cluster: MicroCluster) -> None:
+        for axis in range(i64(len(self.axes))):
+            if math.isnan(cluster.centre[axis]) and self.scales[axis] > 0.0:
+                # Wide enough to hold the readings that follow, which narrow it.
+                spread = FIRST_SPREAD * self.scales[axis]
+                cluster.centre[axis], cluster.variance[axis] = self.point[axis], spread * spread
+        cluster.add(self.point, len(self.axes), MEMORY)
 
     def _enter(self, place: i64) -> None:
         self.earlier.count = self.later.count = 0.0
