@@ -15,7 +15,8 @@ def event():
 def test_the_schema_names_every_field_kind_and_severity(event):
     assert set(event) == set(SCHEMA["required"]) == set(SCHEMA["properties"])
     pairs = [each["properties"] for each in SCHEMA["oneOf"]]
-    assert {each["class"]["const"]: tuple(each["kind"]["enum"]) for each in pairs} == KINDS_BY_CLASS
+    listed = {each["class"]["const"]: sorted(each["kind"]["enum"]) for each in pairs}
+    assert listed == {name: sorted(kinds) for name, kinds in KINDS_BY_CLASS.items()}
     assert tuple(SCHEMA["properties"]["severity"]["enum"]) == SEVERITIES
 
 

@@ -17,6 +17,7 @@ from agent.pipeline.pipeline import Pipeline
 from agent.settings.tables import setting
 from agent.settings.values import ExpectedError, Glob, flag, list_of, one_of, text, time_span
 from models.signals.modes import Modes
+from models.signals.novelty import Novelty
 from models.signals.rhythm import Rhythm
 from models.units import DAY, HOUR, MINUTE
 
@@ -67,7 +68,7 @@ class Accept:
             for device, name in _chosen(pipeline, self.target):
                 keys += [key for key in incidents.open if key[0] == device.name and name in (None, key[1])]
                 for channel in [device.channels[name]] if name else device.channels.values():
-                    channel.novelty.accept()
+                    channel.detector(Novelty).accept()
                 incidents.changed_devices.add(device.name)
         accepted, left_open = [], []
         for key in keys:

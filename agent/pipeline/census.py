@@ -102,6 +102,8 @@ class Census:
             self.devices[device.name] = device
             self.generation += 1
             self._apply_rules(device)
+            for channel in device.channels.values():
+                channel.follow_catalogue()
             device.excuse(self._clock.elapsed)
 
     def restore_tally(self, tally: Tally) -> None:

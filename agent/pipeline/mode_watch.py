@@ -12,7 +12,9 @@ from agent.pipeline.device import Device
 from agent.pipeline.events import timestamp
 from agent.pipeline.incidents import Incidents
 from agent.text import number
+from models.signals.detector import ASTRAY, BROKEN
 from models.signals.modes import APART, MOST_AXES, MOST_MODES, Mode, Modes
+from models.signals.novelty import Novelty
 from models.units import DAY
 
 LEARNING_READINGS: Final = 1000.0  # modes found sooner, and within the first day, are not news
@@ -67,7 +69,7 @@ class ModeWatch:
         mode = modes.modes[modes.current]
         learning = modes.readings < (LEARNING_READINGS if time < DAY else FEWEST_READINGS)
         # One sensor's lasting fault is a plateau too. Until the owner names it, it explains nothing.
-        mode.trusted = learning or sum([each.displacement.alerted for each in device.channels.values()]) != 1
+        mode.trusted = learning or sum([each.verdict == ASTRAY for each in device.channels.values()]) != 1
         if not learning and modes.known > 1 and modes.share_inside >= SETTLED_SHARE and _is_machine(device):
             self._incidents.changed_devices.add(device.name)
             lasted, differs = time - modes.onset, _differences(modes, mode)
@@ -128,7 +130,7 @@ def _look(device: Device) -> bool:
         if channel is None or channel.nature.counter or channel.nature.angle:
             continue
         x = channel.latest()
-        if math.isnan(x) or channel.flatline.kind or channel.noisy.raised:
+        if math.isnan(x) or channel.verdict == BROKEN:
             return False
         point[axis] = x
         profile = channel.profile
@@ -148,7 +150,7 @@ def _is_machine(device: Device) -> bool:
     modes = device.modes
     busiest = max(modes.modes[: modes.known], key=lambda mode: mode.cluster.count).cluster
     hums = [
-        channel.novelty.activity >= ROUGH * math.sqrt(busiest.variance[axis])
+        channel.detector(Novelty).activity >= ROUGH * math.sqrt(busiest.variance[axis])
         and not channel.nature.mostly_repeats()
         for axis, name in enumerate(modes.axes)
         if (channel := device.channels.get(name)) and modes.scales[axis] > 0.0 and channel.profile.measured

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from models.signals.channel import Channel
+from models.signals.displacement import Displacement
+from models.signals.novelty import Novelty
 from models.signals.profile import WARM_READINGS, WARM_SECONDS
 
 
@@ -10,7 +12,7 @@ def expected_range(channel: Channel) -> tuple[float, float] | None:
     """For a counter it is a range of hourly rates. A direction has none."""
     if not channel.profile.warm or channel.nature.angle:
         return None
-    levels, values = channel.displacement.runaway, channel.novelty.values
+    levels, values = channel.detector(Displacement).runaway, channel.detector(Novelty).values
     return min(levels.low, values.low), max(levels.high, values.high)
 
 

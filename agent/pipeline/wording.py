@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 
 from agent.text import duration, number, size
+from models.signals.catalogue import DETECTORS
 from models.signals.finding import Finding
 
-# By a finding's cause. Evidence named *_seconds is written as a duration, and *_bytes as a size.
+# By a finding's cause; each detector in the catalogue brings its own.
+# Evidence named *_seconds is written as a duration, and *_bytes as a size.
 SENTENCES = {
     "not-a-number": "{name} sent no usable number; the sensor is failing to take readings",
     "sentinel": "{name} jumped to {value}, which is an error code; check the sensor and its wiring",
@@ -17,31 +19,6 @@ SENTENCES = {
     "Check its power and its connection",
     "offline": "{name} was announced as offline, and has sent nothing for {lasted}. "
     "Check its power and its connection",
-    "stuck": "{name} has read {value} for {lasted}; its longest run of one value until now was "
-    "{longest_stay} readings. The sensor may have frozen",
-    "clipped": "{name} has been pinned at {value} for much of the last {lasted}, and never passes it; "
-    "the sensor may be saturated, or out of its range",
-    "noisy": "{name} has been jumping about by {jitter} or more between readings for {lasted}; until now "
-    "{usual_jitter} was the most. Check for a loose wire, a weak supply or interference",
-    "spike": "{name} leapt from {before} to {value} and came straight back; it normally stays within "
-    "{expected}. One spike is usually interference, but more suggest a bad contact",
-    "glitch": "{name} moved abruptly from {before} to {value}, though it normally changes smoothly; "
-    "something may have disturbed the sensor",
-    "off-baseline": "{name} has moved to {value} from a steady {before}; it normally holds within "
-    "{expected}, so something about the process has changed",
-    "step": "{name} stepped from {before} to {value} and has stayed outside its usual {expected} for "
-    "{lasted}; check the equipment, and whether the sensor was moved",
-    "runaway": "{name} has reached {value}, far outside its usual {expected}, and has stayed out for "
-    "{lasted}; check the equipment, and the sensor's battery",
-    "record": "{name} reached {value}, outside the {expected} of recent weeks; worth a look if unexpected",
-    "record-level": "{name} is averaging {value}, outside the {expected} of recent weeks; "
-    "worth a look if unexpected",
-    "off-cycle": "{name} is {value}, but at this time of day it is normally {expected}; "
-    "check schedules and timers",
-    "unfamiliar": "{name} jumped from {before} to {value}, unlike any value of the past week; "
-    "it may be running in a new way",
-    "restless": "{name} is changing by about {value} between readings, where {expected} is normal; "
-    "its load or its control may have changed",
     "level": "{name} has crept to a daily average of {value}; it used to average {usual}. "
     "Either conditions have changed or the sensor is drifting",
     "spread-wider": "{name} has varied by about {value} within a day for {lasted}; {usual} is usual. "
@@ -87,7 +64,7 @@ SENTENCES = {
     "renamed": "{name} is now watched under its alias, so the incident is closed",
     "reset": "{name} is being learned afresh, so this incident is closed",
     "unwatched": "{name} is no longer watched for this, so the incident is closed",
-}
+} | {cause: sentence for detector in DETECTORS for cause, sentence in detector.SENTENCES.items()}
 
 
 def describe(name: str, finding: Finding) -> str:

@@ -1,21 +1,21 @@
 # driftd: compile
-"""Everything that is learned about one channel, and the order in which its detectors speak."""
+"""Everything that is learned about one channel, and the path of a value through it."""
 
 from __future__ import annotations
 
 import math
-from typing import ClassVar, Final, final
+from typing import ClassVar, Final, TypeVar, final
+
+from mypy_extensions import i64
 
 from models.model import Model
-from models.signals.displacement import Displacement
-from models.signals.drift import Drift
+from models.signals.catalogue import DETECTORS
+from models.signals.detector import SETTLED, SOUND, Detector
+from models.signals.drift import SLOW_KINDS, Drift
 from models.signals.finding import Sample
-from models.signals.flatline import Flatline
 from models.signals.invalid import Invalid
 from models.signals.limit import Limit
 from models.signals.nature import CIRCLE, Nature
-from models.signals.noisy import Noisy
-from models.signals.novelty import Novelty
 from models.signals.profile import Profile
 from models.signals.rate import Rate
 from models.signals.rhythm import Rhythm
@@ -23,6 +23,7 @@ from models.signals.rules import Rules
 from models.synopses.summary import Summary
 
 READINGS_TO_TELL: Final = 50.0  # that a channel is a setting
+D = TypeVar("D", bound=Detector)
 
 
 @final
@@ -40,29 +41,30 @@ class Channel(Model):
         self.invalid = Invalid()
         self.limit = Limit()
         self.rate = Rate()
-        self.flatline = Flatline()
-        self.noisy = Noisy()
+        self.profile = Profile()
+        self.detectors: tuple[Detector, ...] = tuple([kind() for kind in DETECTORS])
+        self.verdict: i64 = SOUND  # on the last value that was judged
         self.drift = Drift()
-        self._forget_level()
 
     def observe(self, sample: Sample) -> None:
         sample.rules = self.rules
         nature = self.nature
         if not self.invalid.accepts(sample, nature):
             sample.disturbed_at = sample.time
-            self.novelty.hush()
+            self.profile.calm = 0.0
             return
         self.limit.observe(sample)
         self.summary.add(sample.value, sample.wall)
         x, was_counter = sample.value, nature.counter
-        if self.flatline.kind or self.noisy.raised or self.displacement.alerted:
-            nature.pass_by(x, sample.time)
-            self.novelty.hush()
-        else:
+        if self.verdict == SOUND:
             nature.learn(x, sample.time)
+        else:
+            nature.pass_by(x, sample.time)
+            self.profile.calm = 0.0
         if nature.counter != was_counter:
             self._start_again(sample, "reset")
-            self.drift.close(sample)
+            for kind in (*SLOW_KINDS, "relation"):
+                sample.clear(kind, "reset")
             self.drift = Drift()
         if nature.counter:
             x = sample.value = self.rate.per_hour(x, sample.time)
@@ -72,44 +74,45 @@ class Channel(Model):
             self._judge(sample, x)
 
     def _judge(self, sample: Sample, x: float) -> None:
-        profile, nature, displacement = self.profile, self.nature, self.displacement
+        profile, nature = self.profile, self.nature
         gap = sample.time - profile.time if profile.count else 0.0
         profile.advance(x, sample.time)
-        if not nature.counter:
-            self.flatline.observe(sample, profile, nature)
-            if self.flatline.kind:
+        for detector in self.detectors:
+            self.verdict = detector.observe(sample, profile, nature)
+            if self.verdict != SOUND:
+                if self.verdict == SETTLED:
+                    self._start_again(sample, "accepted")
                 return
-            self.noisy.observe(sample, profile)
-            if self.noisy.raised:
-                return
-        displacement.observe(sample, profile)
-        if displacement.alerted:
-            if displacement.has_settled(sample.time):
-                self._start_again(sample, "accepted")
-            return
-        if displacement.kind:
-            self.novelty.hush()
-        if not nature.angle:  # a direction has no extremes
-            self.novelty.observe(sample, profile)
         profile.measured = nature.measured() and profile.variance > 0.0
         profile.switches_off = nature.switches_off()
         profile.learn()
         if profile.measured:
-            self.drift.add(x, gap)
+            self.drift.history.add(x, gap)
+
+    def detector(self, kind: type[D]) -> D:
+        for each in self.detectors:
+            if isinstance(each, kind):
+                return each
+        raise LookupError(f"{kind.__name__} is not in the catalogue")
+
+    def follow_catalogue(self) -> None:
+        """After a restore, take on the detectors that were added since the checkpoint."""
+        saved = {type(each): each for each in self.detectors}
+        self.detectors = tuple([saved[kind] if kind in saved else kind() for kind in DETECTORS])
 
     def accept(self, kind: str, value: float | None) -> None:
         """Take what an open incident reported, with this value, to be normal. The caller clears it."""
         if kind == "invalid" and value is not None:
             self.invalid = Invalid()
             self.invalid.real = value
-        elif kind in ("stuck", "clipped"):
-            self.flatline.accept()
-        elif kind == "noisy":
-            self.noisy.accept()
-        elif kind in ("shift", "extreme"):
-            self._forget_level()
-        else:
+        elif kind in SLOW_KINDS or kind == "relation":
             self.drift = Drift()
+        for each in self.detectors:
+            if kind in type(each).KINDS:
+                each.accept()
+                self.verdict = SOUND
+                if type(each).KNOWS_LEVEL:
+                    self._forget_level()
 
     def latest(self) -> float:
         """The last value, or NaN if that was invalid or the channel has fallen silent."""
@@ -125,11 +128,11 @@ class Channel(Model):
         return (irregular or nature.repeats < 1.0) and (setting or nature.is_off())
 
     def _start_again(self, sample: Sample, cause: str) -> None:
-        if self.displacement.kind:
-            sample.clear(self.displacement.kind, cause)
+        for detector in DETECTORS:
+            for kind in detector.KINDS if detector.KNOWS_LEVEL else ():
+                sample.clear(kind, cause)
         self._forget_level()
 
     def _forget_level(self) -> None:
-        self.profile = Profile()
-        self.displacement = Displacement()
-        self.novelty = Novelty()
+        self.profile, self.verdict = Profile(), SOUND
+        self.detectors = tuple([type(each)() if type(each).KNOWS_LEVEL else each for each in self.detectors])

@@ -5,8 +5,11 @@ from __future__ import annotations
 
 from typing import ClassVar, Final, final
 
-from models.model import Model
+from mypy_extensions import i64
+
+from models.signals.detector import ASTRAY, SETTLED, SOUND, Detector
 from models.signals.finding import Sample
+from models.signals.nature import Nature
 from models.signals.profile import Profile
 from models.signals.runaway import Runaway
 from models.signals.steady import LONGEST_SHIFT, Steady
@@ -16,10 +19,20 @@ ACCEPTED_AFTER: Final = 3 * DAY
 
 
 @final
-class Displacement(Model):
+class Displacement(Detector):
     """A steady channel's shift is a notice, and a runaway an alert. The incident keeps its first kind."""
 
     SAVED_AS: ClassVar[str] = "displacement/1"
+    KINDS: ClassVar[dict[str, str]] = {"shift": "anomaly", "extreme": "anomaly"}
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "off-baseline": "{name} has moved to {value} from a steady {before}; it normally holds within "
+        "{expected}, so something about the process has changed",
+        "step": "{name} stepped from {before} to {value} and has stayed outside its usual {expected} for "
+        "{lasted}; check the equipment, and whether the sensor was moved",
+        "runaway": "{name} has reached {value}, far outside its usual {expected}, and has stayed out for "
+        "{lasted}; check the equipment, and the sensor's battery",
+    }
+    KNOWS_LEVEL: ClassVar[bool] = True
 
     def __init__(self) -> None:
         self.steady = Steady()
@@ -27,7 +40,7 @@ class Displacement(Model):
         self.kind = ""
         self.alerted = False
 
-    def observe(self, sample: Sample, profile: Profile) -> None:
+    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> i64:
         steady, runaway = self.steady, self.runaway
         runaway.observe(profile, sample.rules.margin)
         outlasted = steady.shifted >= LONGEST_SHIFT
@@ -48,10 +61,11 @@ class Displacement(Model):
             if self.alerted:
                 steady.resume(profile)
             self.kind, self.alerted = "", False
-
-    def has_settled(self, time: float) -> bool:
-        """Whether the channel has been away for so long that this is its new normal."""
-        return self.alerted and time - self.runaway.onset > ACCEPTED_AFTER
+        if self.alerted:
+            return SETTLED if sample.time - runaway.onset > ACCEPTED_AFTER else ASTRAY
+        if self.kind:
+            profile.calm = 0.0
+        return SOUND
 
     def _alert(self, sample: Sample) -> None:
         runaway = self.runaway

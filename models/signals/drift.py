@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar, final
+from typing import ClassVar, Final, final
 
 from models.model import Model
 from models.signals.calibration import Calibration, Peer
@@ -12,6 +12,8 @@ from models.signals.finding import Sample
 from models.signals.history import History
 from models.signals.level import Level, Spread
 from models.signals.relation import Link
+
+SLOW_KINDS: Final = ("level", "spread", "calibration")
 
 
 @final
@@ -24,15 +26,6 @@ class Drift(Model):
         self.spread = Spread()
         self.calibration = Calibration()
         self.link = Link()
-
-    def add(self, x: float, gap: float) -> None:
-        """Takes a value that deserves to be learned, and the seconds since the channel's last reading."""
-        self.history.add(x, gap)
-
-    def close(self, sample: Sample) -> None:
-        """Clear whatever is open, because the channel is about to be learned afresh."""
-        for kind in ("level", "spread", "calibration", "relation"):
-            sample.clear(kind, "reset")
 
     def end_day(self, sample: Sample, me: Peer, declared: list[Peer], siblings: list[Peer]) -> None:
         was_blamed = self.calibration.at_fault()

@@ -5,7 +5,10 @@ from __future__ import annotations
 
 from typing import ClassVar, Final, final
 
+from mypy_extensions import i64
+
 from models.model import Model
+from models.signals.detector import BROKEN, SOUND, Detector
 from models.signals.finding import Sample
 from models.signals.nature import Nature
 from models.signals.profile import Profile
@@ -83,10 +86,17 @@ class Stay(Model):
 
 
 @final
-class Flatline(Model):
+class Flatline(Detector):
     """Compares each stay with the longest before it. Both kinds share one incident, named by the first."""
 
     SAVED_AS: ClassVar[str] = "flatline/1"
+    KINDS: ClassVar[dict[str, str]] = {"stuck": "failure", "clipped": "failure"}
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "stuck": "{name} has read {value} for {lasted}; its longest run of one value until now was "
+        "{longest_stay} readings. The sensor may have frozen",
+        "clipped": "{name} has been pinned at {value} for much of the last {lasted}, and never passes it; "
+        "the sensor may be saturated, or out of its range",
+    }
 
     def __init__(self) -> None:
         self.run = Stay(0.0)
@@ -94,7 +104,9 @@ class Flatline(Model):
         self.floor = Stay(1.0)
         self.kind = ""
 
-    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> None:
+    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> i64:
+        if nature.counter:
+            return SOUND
         resting = nature.is_off() and (profile.value == 0.0 or nature.repeats > 0.1 * nature.rises)
         resting = resting or not nature.falls  # what has only ever risen may be a counter
         run, ceiling, floor = self.run, self.ceiling, self.floor
@@ -110,6 +122,7 @@ class Flatline(Model):
                 self.kind = ""
         elif max(run.tally, max(ceiling.tally, floor.tally)) > 0.5 * FEWEST_READINGS:
             self._judge(sample, profile, nature)
+        return BROKEN if self.kind else SOUND
 
     def accept(self) -> None:
         """The stay under way is never reported again, and sets the record when it ends."""

@@ -5,8 +5,11 @@ from __future__ import annotations
 
 from typing import ClassVar, Final, final
 
-from models.model import Model
+from mypy_extensions import i64
+
+from models.signals.detector import BROKEN, SOUND, Detector
 from models.signals.finding import Sample
+from models.signals.nature import Nature
 from models.signals.profile import Profile
 from models.units import DAY
 
@@ -21,10 +24,15 @@ ACCEPTED_AFTER: Final = 14 * DAY
 
 
 @final
-class Noisy(Model):
+class Noisy(Detector):
     """Averages the zigzag, which steps and ramps do not have, and compares it with its own peak."""
 
     SAVED_AS: ClassVar[str] = "noisy/1"
+    KINDS: ClassVar[dict[str, str]] = {"noisy": "failure"}
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "noisy": "{name} has been jumping about by {jitter} or more between readings for {lasted}; until now "
+        "{usual_jitter} was the most. Check for a loose wire, a weak supply or interference",
+    }
 
     def __init__(self) -> None:
         self.jitter = 0.0
@@ -36,7 +44,12 @@ class Noisy(Model):
         self.onset = 0.0
         self.raised = False
 
-    def observe(self, sample: Sample, profile: Profile) -> None:
+    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> i64:
+        if not nature.counter:
+            self._judge(sample, profile)
+        return BROKEN if self.raised else SOUND
+
+    def _judge(self, sample: Sample, profile: Profile) -> None:
         least = max(SMALLEST * profile.youth * profile.deviation, 0.75 * profile.resolution)
         limit = sample.rules.margin * max(TIMES_PEAK * self.peak, least)
         judging = profile.warm or profile.early

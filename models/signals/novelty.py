@@ -6,12 +6,15 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final, final
 
-from models.model import Model
+from mypy_extensions import i64
+
 from models.signals.daily_cycle import DailyCycle
+from models.signals.detector import SOUND, Detector
 from models.signals.envelope import Envelope
 from models.signals.familiar import Familiar
 from models.signals.finding import Sample
 from models.signals.glitch import Glitch
+from models.signals.nature import Nature
 from models.signals.profile import Profile
 from models.units import DAY
 
@@ -31,7 +34,7 @@ ACTIVITY_WEIGHT: Final = 1.0 / 64.0
 FIRST_DAY_SPIKE: Final = 3.0  # times the record
 SPIKE_DEVIATIONS: Final = 2.0
 DAYS_FOR_A_CYCLE: Final = 3.0
-PAUSE: Final = 60.0  # readings after a notice
+PAUSE: Final = 60.0  # readings after a notice, or after a fault that explains them
 # A trend sets a record every day, so margins widen while notices come thick and fast.
 TIRING: Final = 5.0
 NOTICES_FADE: Final = 3 * DAY
@@ -40,7 +43,7 @@ SIBLING_STRENGTH: Final = 0.25
 SIBLING_READINGS: Final = 4.0
 
 AVERAGED: Final = ("record-level", "off-cycle", "restless")
-KINDS: Final = {
+KIND_OF: Final = {
     "glitch": "shift",
     "restless": "pattern",
     "record": "extreme",
@@ -51,10 +54,28 @@ KINDS: Final = {
 
 
 @final
-class Novelty(Model):
+class Novelty(Detector):
     """A notice waits for one more reading, which shows whether it was a spike."""
 
     SAVED_AS: ClassVar[str] = "novelty/1"
+    KINDS: ClassVar[dict[str, str]] = dict.fromkeys(("spike", "shift", "extreme", "pattern"), "anomaly")
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "spike": "{name} leapt from {before} to {value} and came straight back; it normally stays "
+        "within {expected}. One spike is usually interference, but more suggest a bad contact",
+        "glitch": "{name} moved abruptly from {before} to {value}, though it normally changes smoothly; "
+        "something may have disturbed the sensor",
+        "record": "{name} reached {value}, outside the {expected} of recent weeks; "
+        "worth a look if unexpected",
+        "record-level": "{name} is averaging {value}, outside the {expected} of recent weeks; "
+        "worth a look if unexpected",
+        "off-cycle": "{name} is {value}, but at this time of day it is normally {expected}; "
+        "check schedules and timers",
+        "unfamiliar": "{name} jumped from {before} to {value}, unlike any value of the past week; "
+        "it may be running in a new way",
+        "restless": "{name} is changing by about {value} between readings, where {expected} is normal; "
+        "its load or its control may have changed",
+    }
+    KNOWS_LEVEL: ClassVar[bool] = True
 
     def __init__(self) -> None:
         self.values = Envelope()
@@ -72,15 +93,13 @@ class Novelty(Model):
         self.activity = 0.0  # the recent size of a change
         self.off_cycle_at = -DAY
 
-    def hush(self) -> None:
-        """Another incident explains what the channel is doing, and its first readings afterwards."""
-        self.pause = PAUSE
-
     def accept(self) -> None:
         for envelope in (self.values, self.levels, self.zigzags, self.activities, self.departures):
             envelope.accept()
 
-    def observe(self, sample: Sample, profile: Profile) -> None:
+    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> i64:
+        if nature.angle:  # a direction has no extremes
+            return SOUND
         margin = sample.rules.margin * (1.0 + YOUTH * (profile.youth - 1.0))
         self.recent_notices *= 1.0 - profile.gap / NOTICES_FADE
         margin *= 1.0 + TIRING * max(0.0, self.recent_notices - 1.0)
@@ -93,14 +112,15 @@ class Novelty(Model):
         if record and zigzag > SPIKE_DEVIATIONS * profile.deviation + profile.resolution:
             cause = "spike"
         self.pause -= 1.0
-        if cause and self.pause <= 0.0:
-            self.hush()
+        if cause and self.pause <= 0.0 and profile.calm + 1.0 >= PAUSE:
+            self.pause = PAUSE
             self.recent_notices += 1.0
             undone = zigzag > 0.5 * abs(profile.earlier_change) and cause not in AVERAGED
             self._tell(sample, profile, "spike" if undone else cause)
         self.cause = self._look(sample, profile, margin)
         if self.cause:
             sample.disturbed_at = sample.time
+        return SOUND
 
     def _look(self, sample: Sample, profile: Profile, margin: float) -> str:
         """Every test learns from the reading. The last to object names it."""
@@ -130,7 +150,7 @@ class Novelty(Model):
         return cause
 
     def _tell(self, sample: Sample, profile: Profile, cause: str) -> None:
-        finding = sample.once(KINDS.get(cause, cause), cause, sample.time - profile.gap)
+        finding = sample.once(KIND_OF.get(cause, cause), cause, sample.time - profile.gap)
         finding.value = profile.value - profile.change
         finding.noting("before", finding.value - profile.earlier_change)
         if cause == "off-cycle":
