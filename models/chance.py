@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import math
-from hashlib import blake2b
+from _blake2 import blake2b  # hashlib would load OpenSSL, which takes 4 MiB
 from typing import ClassVar, Final, final
 
 from mypy_extensions import i64

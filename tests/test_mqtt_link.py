@@ -1,15 +1,13 @@
 import itertools
 import logging
 import socket
-import subprocess
-import sys
 import time
 
 import pytest
 from rigs import Certificates, Client, Mosquitto, free_port, wait_for
 
 from drivers.broker import Broker
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 
@@ -349,20 +347,3 @@ def test_a_malformed_packet_only_ends_the_connection(scripted, packet):
     wire.sendall(packet)
     assert owner.problem()
     assert not owner.link.up
-
-
-def test_properties_are_still_read_and_no_web_library_is_loaded():
-    script = """
-import sys
-import drivers.mqtt
-from drivers.lean_paho import Properties, _QuickProperties
-assert "http.client" not in sys.modules and "urllib.request" not in sys.modules
-import urllib.request
-assert urllib.request.urlopen
-sent = Properties(3)
-sent.ContentType = "text/plain"
-for packed in (sent.pack() + b"rest", b"\\0rest"):
-    ours, theirs = _QuickProperties(3).unpack(packed), Properties(3).unpack(packed)
-    assert (ours[0].json(), ours[1]) == (theirs[0].json(), theirs[1])
-"""
-    subprocess.run([sys.executable, "-P", "-c", script], check=True)

@@ -17,7 +17,7 @@ from agent.daemon.summaries import Summaries
 from agent.pipeline.tally import Tally
 from agent.state.checkpoints import TALLY, Checkpoints
 from drivers.broker import Broker
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 from drivers.reading import Reading
 from models.size import size_of
 from models.synopses.count_min import text_key, value_key

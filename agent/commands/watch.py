@@ -30,7 +30,7 @@ from agent.settings.tables import SettingError, fill
 from agent.settings.values import Glob
 from agent.terminal import local_time, print_event, print_json, print_paragraph
 from agent.text import printable
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 FILTERS = [f"{topics.ROOT}+/{leaf}" for leaf in ("status", "alerts/#", "notices/#")]
 MOST_REMEMBERED = 50_000  # events, and again nodes

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from agent.daemon.discovery import BUTTONS, Listing
 from agent.daemon.extensions import Extension, Listener
 from agent.pipeline.events import INFO, Event
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 if TYPE_CHECKING:
     from agent.daemon.daemon import Daemon

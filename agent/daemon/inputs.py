@@ -14,7 +14,7 @@ from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matches
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 log = logging.getLogger("driftd")
 

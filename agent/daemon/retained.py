@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 
 class Retained:

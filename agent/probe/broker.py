@@ -10,7 +10,7 @@ from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
 from drivers.broker import Broker, matches
 from drivers.formats.messages import MessageDecoder
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 MAX_FILTERS = 100
 

@@ -8,7 +8,7 @@ from collections import Counter
 from agent import topics
 from agent.pipeline.events import Event
 from agent.state.store import Letter
-from drivers.mqtt import MqttLink
+from drivers.mqtt.link import MqttLink
 
 WINDOW = 100  # letters read ahead from the store
 MOST_UNSAVED = 1000  # letters held while the disk refuses them

@@ -1,20 +1,23 @@
 """The blocking part of connecting to a broker (DNS, TCP, TLS, WebSocket), kept off the main thread."""
 
-import socket
-import ssl
-import threading
-from typing import Final
+from __future__ import annotations
 
-from paho.mqtt.client import Client, WebsocketConnectionError
+import threading
+from typing import TYPE_CHECKING, Final
+
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from drivers.broker import Broker
+from drivers.mqtt import causes
+from drivers.mqtt.client import client_class
 
-NO_ANSWER: Final = "the broker does not answer"
+if TYPE_CHECKING:
+    import ssl
+
 _SESSION_SECONDS: Final = 24 * 3600
-_RECEIVE_MAXIMUM: Final = 1024  # acks go once a turn, so this bounds a turn's QoS 1 input
+_RECEIVE_MAXIMUM: Final = 16_384  # acks go once a turn, and a broker queues little beyond this many
 
 
 class Dial(threading.Thread):
@@ -35,7 +38,7 @@ class Dial(threading.Thread):
         self._max_packet = max_packet
         self._persistent = persistent
         version_5 = broker.protocol == "5"
-        self.client = Client(
+        self.client = client_class()(
             CallbackAPIVersion.VERSION2,
             client_id,
             clean_session=None if version_5 else not persistent,
@@ -49,7 +52,7 @@ class Dial(threading.Thread):
         try:
             self._connect()
         except Exception as error:
-            self.problem = _explain(error)
+            self.problem = causes.of_error(error)
 
     def _connect(self) -> None:
         broker, client = self._broker, self.client
@@ -79,6 +82,8 @@ class Dial(threading.Thread):
 
 def _tls_context(broker: Broker) -> ssl.SSLContext:
     """Read afresh for each attempt, so that a renewed certificate needs no restart."""
+    import ssl
+
     try:
         context = ssl.create_default_context(cafile=broker.ca_file or None)
     except OSError as error:
@@ -92,28 +97,3 @@ def _tls_context(broker: Broker) -> ssl.SSLContext:
                 f"cannot use cert_file {broker.cert_file} or its key: {error.strerror}"
             ) from error
     return context
-
-
-def _explain(error: Exception) -> str:
-    match error:
-        case ssl.SSLCertVerificationError():
-            return (
-                f"the broker's certificate is not trusted: {error.verify_message.rstrip('.')}; "
-                "check ca_file, the host name and the clock"
-            )
-        case ssl.SSLError():
-            return f"TLS failed ({error.reason or 'the broker hung up'}); is this the broker's TLS port?"
-        case WebsocketConnectionError():
-            return "the server refused the WebSocket; check the port and the path"
-        case socket.gaierror():
-            return "the broker's host name cannot be resolved"
-        case ConnectionRefusedError():
-            return "the connection was refused; is the broker running?"
-        case TimeoutError():
-            return NO_ANSWER
-        case OSError():
-            return f"cannot reach the broker: {error.strerror or error}"
-        case UnicodeError():  # its text would quote a piece of the password
-            return "the host name, user name or password is not valid text"
-        case _:
-            return str(error) or type(error).__name__

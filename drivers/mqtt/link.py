@@ -9,24 +9,22 @@ import zlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Final, NamedTuple
+from typing import Final
 
-import drivers.lean_paho  # noqa: F401
-
-# isort: split
-from paho.mqtt.client import Client, ConnectFlags, DisconnectFlags, MQTTMessage
+from paho.mqtt.client import Client, ConnectFlags, DisconnectFlags
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from drivers.broker import Broker, check_topic, disjoint_filters, matches
+from drivers.broker import Broker, disjoint_filters, matches
 from drivers.link_log import STABLE_SECONDS, LinkLog
-from drivers.mqtt_dial import NO_ANSWER, Dial
+from drivers.mqtt import causes
+from drivers.mqtt.client import ReceivingClient
+from drivers.mqtt.dial import Dial
+from drivers.mqtt.publisher import Publisher
 
-_WINDOW: Final = 20  # unconfirmed publishes; also the usual window of an MQTT 3.1.1 broker
+_USUAL_WINDOW: Final = 20  # of an MQTT 3.1.1 broker, which cannot be asked for more
 _READS_A_TURN: Final = 500
-_LARGEST_PACKET: Final = 268_435_455
-_STRIKES: Final = 5  # hang-ups in a row on one message, after which it is refused
 
 _FIRST_RETRY_SECONDS: Final = 0.5
 _LAST_RETRY_SECONDS: Final = 10.0
@@ -37,14 +35,7 @@ _SOON_SECONDS: Final = 0.05
 _ROUND_TRIP_SECONDS: Final = 0.002
 _IDLE_SECONDS: Final = 60.0
 
-_HUNG_UP: Final = "the broker closed the connection"
 _TCP_CORK: Final[int | None] = getattr(socket, "TCP_CORK", None)  # Linux only
-
-
-class _Sent(NamedTuple):
-    topic: str
-    token: int | None
-    size: int
 
 
 class MqttLink:
@@ -89,23 +80,15 @@ class MqttLink:
         self._failed_attempts = 0
         self._brief_connections = 0
         self._dial: Dial | None = None
-        self._results: list[tuple[int, str]] = []
-
-        self._suspect: _Sent | None = None
-        self._strikes = 0
-        self._sends_one_by_one = 0
+        self._publisher = Publisher(self._log)
 
         # The rest belongs to one connection.
-        self._client: Client | None = None
+        self._client: ReceivingClient | None = None
         self._tcp: socket.socket | None = None  # a duplicate of what lies under TLS or a WebSocket
         self._poll = select.poll()
         self._cause = ""
         self._due_in = math.inf
-        self._window = _WINDOW
-        self._broker_max_packet = _LARGEST_PACKET
-        self._can_retain = True
         self._unacked: deque[tuple[int, int]] = deque()  # (`received` at the time, packet id)
-        self._unconfirmed: dict[int, _Sent] = {}
 
     def fileno(self) -> int | None:
         return None if self._tcp is None else self._tcp.fileno()
@@ -140,7 +123,7 @@ class MqttLink:
         unacked, client = self._unacked, self._client
         if client is None or not unacked or unacked[0][0] > upto:
             return
-        if self._broker.protocol != "5" and len(unacked) >= _WINDOW:
+        if self._broker.protocol != "5" and len(unacked) >= _USUAL_WINDOW:
             self._due_in = min(self._due_in, _ROUND_TRIP_SECONDS)  # the broker is holding more back
         self._cork(True)  # one segment for all, since each would cost more than reading a message
         while unacked and unacked[0][0] <= upto:
@@ -149,23 +132,14 @@ class MqttLink:
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False, token: int | None = None) -> bool:
         """Send at QoS 1. False means try later; after True, `take_results` or a new connection follows."""
-        window = 1 if self._sends_one_by_one else self._window
-        if self._client is None or not self.up or self._cause or len(self._unconfirmed) >= window:
+        client = self._client
+        if client is None or not self.up or self._cause:
             return False
-        try:
-            check_topic(topic)
-            sent = _Sent(topic, token, _publish_size(topic, payload))
-            self._check_acceptable(sent)
-        except ValueError as error:
-            self._settle(token, str(error))
-        else:
-            mid = self._client.publish(topic, payload, 1, retain and self._can_retain).mid
-            self._unconfirmed[mid] = sent
-        return True
+        return self._publisher.send(client, topic, payload, retain, token)
 
     def take_results(self) -> list[tuple[int, str]]:
         """(token, "") for each publish that was accepted since the last call, (token, why) if refused."""
-        results, self._results = self._results, []
+        results, self._publisher.results = self._publisher.results, []
         return results
 
     def close(self) -> None:
@@ -186,13 +160,13 @@ class MqttLink:
     def _await_dial(self, dial: Dial) -> None:
         if dial.is_alive():
             if self._now - self._since > _ANSWER_SECONDS:  # DNS has no time limit
-                self.problem = self.problem or NO_ANSWER
+                self.problem = self.problem or causes.NO_ANSWER
                 self._log.down(self.problem)
             return
         self._dial, self._client = None, dial.client
         client, stream = dial.client, dial.client.socket()
         if dial.problem or stream is None:
-            self._cause = dial.problem or _explain_rebuff(self._broker)
+            self._cause = dial.problem or causes.of_rebuff(self._broker)
             return
         self._since = self._now
         self._tcp = socket.socket(fileno=socket.dup(stream.fileno()))
@@ -200,7 +174,7 @@ class MqttLink:
         self._poll.register(self._tcp, select.POLLIN)
         client.on_connect = self._connected
         client.on_subscribe = self._subscribed
-        client.on_message = self._deliver
+        client.deliver_to(self._deliver)
         client.on_publish = self._confirmed
         client.on_disconnect = self._disconnected
 
@@ -213,14 +187,12 @@ class MqttLink:
         limits: Properties | None,
     ) -> None:
         if reason.is_failure:
-            self._cause = _explain_refusal(str(reason))
+            self._cause = causes.of_refusal(str(reason))
             return
         self.up, self.problem, self._since = True, "", self._now
         self.connections += 1
         self._failed_attempts = 0
-        self._window = min(_WINDOW, getattr(limits, "ReceiveMaximum", _WINDOW))
-        self._broker_max_packet = getattr(limits, "MaximumPacketSize", _LARGEST_PACKET)
-        self._can_retain = bool(getattr(limits, "RetainAvailable", True))
+        self._publisher.heed(limits)
         self._log.up("connected")
         if self._subscriptions and self._broker.protocol == "5":
             options = SubscribeOptions(qos=1, noLocal=True)
@@ -254,74 +226,45 @@ class MqttLink:
             client.loop_write()
         client.loop_misc()
         if not self.up and self._now - self._since > _ANSWER_SECONDS:
-            self._cause = self._cause or NO_ANSWER
+            self._cause = self._cause or causes.NO_ANSWER
 
-    def _deliver(self, client: Client, _userdata: object, message: MQTTMessage) -> None:
+    def _deliver(self, name: bytes, payload: bytes, qos: int, mid: int, retained: bool, again: bool) -> None:
         try:
-            topic, payload = message.topic, bytes(message.payload)
-            if len(payload) > self._max_packet:  # an MQTT 3.1.1 broker cannot be told the limit
-                self._log.warn(f"skipping messages larger than {self._max_packet} bytes")
-            elif not self._widened or any(matches(wanted, topic) for wanted in self._topics):
-                self.received += 1
-                if message.qos:
-                    self._unacked.append((self.received, message.mid))
-                self.redelivered = message.dup
-                self._hand_over(topic, payload, message.retain)
-                return
+            topic = name.decode()
         except UnicodeDecodeError:
             self._log.warn("skipping messages whose topic is not UTF-8")
-        # The owner never hears of a skipped message, and acks must keep their order.
-        if message.qos and self._unacked:
-            self._unacked.append((self._unacked[-1][0], message.mid))
-        else:
-            client.ack(message.mid, message.qos)
-
-    def _hand_over(self, topic: str, payload: bytes, retained: bool) -> None:
+            return self._skip(qos, mid)
+        if len(payload) > self._max_packet:  # an MQTT 3.1.1 broker cannot be told the limit
+            self._log.warn(f"skipping messages larger than {self._max_packet} bytes")
+            return self._skip(qos, mid)
+        if self._widened and not any(matches(wanted, topic) for wanted in self._topics):
+            return self._skip(qos, mid)
+        self.received += 1
+        if qos:
+            self._unacked.append((self.received, mid))
+        self.redelivered = again
         try:
             self._on_message(topic, payload, retained)
         except Exception as error:
             self._log.failed_on_input(error)
 
+    def _skip(self, qos: int, mid: int) -> None:
+        """The owner never hears of a skipped message, and acks must keep their order."""
+        if qos and self._unacked:
+            self._unacked.append((self._unacked[-1][0], mid))
+        elif self._client is not None:
+            self._client.ack(mid, qos)
+
     def _cork(self, corked: bool) -> None:
         if self._tcp is not None and _TCP_CORK is not None:
             self._tcp.setsockopt(socket.IPPROTO_TCP, _TCP_CORK, corked)
 
-    # Output
-
-    def _check_acceptable(self, sent: _Sent) -> None:
-        """A broker hangs up on what it cannot take, so one such message would block all the rest."""
-        if sent.size > self._broker_max_packet:
-            raise ValueError(f"larger than the broker's limit of {self._broker_max_packet} bytes")
-        if self._strikes >= _STRIKES and self._is_suspect(sent):
-            raise ValueError(f"the broker hung up on it {_STRIKES} times; it may be too large or not allowed")
-
-    def _is_suspect(self, sent: _Sent) -> bool:
-        suspect = self._suspect
-        return suspect is not None and sent[:2] == suspect[:2] and sent.size >= suspect.size
-
-    def _blame_unconfirmed(self) -> None:
-        self._sends_one_by_one = _WINDOW
-        if len(self._unconfirmed) == 1:
-            [sent] = self._unconfirmed.values()
-            self._strikes = self._strikes + 1 if self._is_suspect(sent) else 1
-            self._suspect = sent
-
     def _confirmed(
         self, _client: Client, _userdata: object, mid: int, reason: ReasonCode, _properties: object
     ) -> None:
-        sent = self._unconfirmed.pop(mid)
-        if self._sends_one_by_one:
-            self._sends_one_by_one -= 1
+        if self._publisher.one_by_one:
             self._due_in = 0.0
-        if self._is_suspect(sent):
-            self._suspect, self._strikes = None, 0
-        self._settle(sent.token, str(reason).lower() if reason.is_failure else "")
-
-    def _settle(self, token: int | None, refusal: str) -> None:
-        if refusal:
-            self._log.warn(f"a message could not be published: {refusal}")
-        if token is not None:
-            self._results.append((token, refusal))
+        self._publisher.confirm(mid, reason)
 
     # Disconnecting
 
@@ -338,15 +281,15 @@ class MqttLink:
         if reason == "Keep alive timeout":
             self._cause = "the broker stopped answering"
         elif flags.is_disconnect_packet_from_server and reason.is_failure:
-            self._cause = f"{_HUNG_UP}: {str(reason).lower()}"
+            self._cause = f"{causes.HUNG_UP}: {str(reason).lower()}"
         elif self.up:
-            self._cause = _HUNG_UP
+            self._cause = causes.HUNG_UP
         else:
-            self._cause = _explain_rebuff(self._broker)
+            self._cause = causes.of_rebuff(self._broker)
 
     def _retry_later(self, cause: str) -> None:
-        if self._unconfirmed and cause.startswith(_HUNG_UP):
-            self._blame_unconfirmed()
+        if cause.startswith(causes.HUNG_UP):
+            self._publisher.blame_unconfirmed()
         if self.up:
             # Connecting is not yet success: two clients with one id evict each other for ever.
             if self._now - self._since >= STABLE_SECONDS:
@@ -354,7 +297,7 @@ class MqttLink:
                 self._log.forget()
             delay = _back_off(self._brief_connections, _LAST_EVICTED_RETRY_SECONDS)
             self._brief_connections += 1
-            if self._brief_connections >= 3 and cause.startswith(_HUNG_UP):
+            if self._brief_connections >= 3 and cause.startswith(causes.HUNG_UP):
                 cause += f" again; is another client, such as a cloned card, using the id {self.client_id}?"
         else:
             delay = _back_off(self._failed_attempts, _LAST_RETRY_SECONDS)
@@ -364,10 +307,11 @@ class MqttLink:
         self._retry_at = self._now + delay
         self._log.down(cause)
 
-    def _say_goodbye(self, client: Client, tcp: socket.socket) -> None:
+    def _say_goodbye(self, client: ReceivingClient, tcp: socket.socket) -> None:
         deadline = time.monotonic() + _CLOSE_SECONDS
-        client.on_message = None  # unacknowledged, these come again next time
-        while (self._unconfirmed or client.want_write()) and not self._cause and time.monotonic() < deadline:
+        client.deliver_to(None)  # unacknowledged, these come again next time
+        unconfirmed = self._publisher.unconfirmed
+        while (unconfirmed or client.want_write()) and not self._cause and time.monotonic() < deadline:
             if not _has_decrypted_input(client):
                 self._poll.poll(_SOON_SECONDS * 1000)
             client.loop_read()
@@ -388,7 +332,7 @@ class MqttLink:
         self._poll = select.poll()
         self.up, self._cause, self._due_in = False, "", math.inf
         self._unacked.clear()
-        self._unconfirmed.clear()
+        self._publisher.unconfirmed.clear()
 
 
 def _has_decrypted_input(client: Client) -> bool:
@@ -397,24 +341,5 @@ def _has_decrypted_input(client: Client) -> bool:
     return pending is not None and pending() > 0
 
 
-def _publish_size(topic: str, payload: bytes) -> int:
-    body = 2 + len(topic.encode()) + 2 + 1 + len(payload)  # topic, packet id, no properties, payload
-    return 1 + math.ceil(body.bit_length() / 7) + body
-
-
 def _back_off(failures: int, longest: float) -> float:
     return min(_FIRST_RETRY_SECONDS * (1 << min(failures, 16)), longest) * random.uniform(0.5, 1.0)
-
-
-def _explain_rebuff(broker: Broker) -> str:
-    # TLS 1.3 turns a client's certificate down only after the handshake, so it looks like this too.
-    suspects = "cert_file, key_file and the port" if broker.tls else "the url's scheme and port"
-    return f"{_HUNG_UP} without a word; check {suspects}"
-
-
-def _explain_refusal(reason: str) -> str:
-    if reason in ("Not authorized", "Bad user name or password"):
-        return "the broker refused the user name or password"
-    if reason == "Unsupported protocol version":
-        return 'the broker does not speak this version of MQTT; set protocol to "3.1.1" or "5"'
-    return f"the broker refused the connection: {reason.lower()}"
