@@ -12,6 +12,7 @@ from running import Daemon, driftd, events_of
 from simulated import DAY, HOUR, Run, room
 
 from agent.daemon.control import obey
+from agent.pipeline.states import changed_states
 
 IDLE, LOADED, DRY = (1.0, 300.0, 1.0), (6.0, 1400.0, 4.0), (6.0, 1400.0, 1.0)
 
@@ -50,7 +51,7 @@ def test_a_mode_within_every_usual_range_is_described_and_once_marked_bad_alerts
     assert label(run, "dry", mode=3, bad=True)["bad"]
     assert run.alerts() == []
     run.play(HOUR, 60, pump(lambda t: DRY))
-    assert run.pipeline.changed_states()["dev"]["state"] == "dry"
+    assert changed_states(run.pipeline)["dev"]["state"] == "dry"
     run.play(HOUR, 60, pump(shifts))
     assert run.story(severity="warning") == [("raised", "predicted"), ("cleared", "predicted")]
     assert "has the modes 1, 2, 3" in label(run, "x", mode=9)["error"]

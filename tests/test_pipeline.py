@@ -166,3 +166,31 @@ def test_on_any_input_each_incident_is_raised_before_it_clears_once(seed):
             opened.remove(event["incident"])
     assert opened == {incident.id for incident in run.pipeline.incidents.open.values()}
     assert [event["seq"] for event in run.events] == list(range(1, len(run.events) + 1))
+
+
+def test_the_end_of_a_day_is_spread_over_turns_between_which_channels_may_go():
+    run, signal = Run('[[peers]]\nmatch = "*/c0"'), room()
+    run.play(DAY, HOUR, lambda t: {f"d{d}": {f"c{c}": signal(t) for c in range(7)} for d in range(60)})
+    pipeline = run.pipeline
+
+    def ended():
+        return [c.drift.history.day == 1 for d in pipeline.devices.values() for c in d.channels.values()]
+
+    pipeline.skip_to(DAY + 0.5, pipeline.clock.wall + HOUR)
+    assert 0 < sum(ended()) < len(ended())
+    for turn in range(1, 8):
+        pipeline.census.remove_device(pipeline.devices[f"d{60 - turn}"], "unwatched")
+        for device in pipeline.devices.values():
+            if turn < 5:
+                pipeline.census.remove_channel(device, f"c{turn}", "unwatched")
+        pipeline.skip_to(pipeline.clock.elapsed + 1, pipeline.clock.wall + 1)
+    assert all(ended())
+    assert pipeline.crashes.count == 0
+
+
+def test_many_devices_that_fall_silent_are_all_named_over_a_few_turns():
+    names = [f"d{number}" for number in range(250)]
+    run = Run().play(4 * HOUR, 300, lambda t: {name: {"x": 1} for name in names})
+    run.play(4 * HOUR, 300, lambda t: {name: {"x": 1} for name in names[100:]})
+    assert sorted(e["device"] for e in run.found(kind="silent")) == sorted(names[:100])
+    assert 1 < len({e["at"] for e in run.events}) < 10

@@ -22,6 +22,8 @@ from agent.daemon.systemd import Supervisor
 from agent.daemon.waiter import Waiter
 from agent.errors import UsageError
 from agent.pipeline.events import Event
+from agent.pipeline.reconcile import reconcile
+from agent.pipeline.states import changed_states
 from agent.settings import files
 from agent.settings.tables import SettingError
 from agent.state.journal import Journal
@@ -57,7 +59,7 @@ class Daemon:
         self.connections = Connections(
             self.settings, self.journal.suffix, self.pipeline, self.refusals, self._listeners()
         )
-        self.pipeline.reconcile()
+        reconcile(self.pipeline)
         self._control = ControlServer(files.daemon_socket(self.settings), partial(control.answer, self))
         self._status_sent_at = 0.0
         self._status_covers = (0, 0)
@@ -129,7 +131,7 @@ class Daemon:
                 self._status_covers = (upstream.connections, self.pipeline.incidents.seq)
 
     def _publish_states(self) -> None:
-        for device, state in self.pipeline.changed_states().items():
+        for device, state in changed_states(self.pipeline).items():
             self.retained.set(topics.state(self.settings.agent.node, device), state)
         if school := self.pipeline.school:
             for device, request in list(school.requests.items()):
@@ -178,7 +180,7 @@ class Daemon:
         sources = self.pipeline.silence.sources
         for name in sources.keys() - {source.title for source in settings.source}:
             del sources[name]
-        self.pipeline.reconcile()
+        reconcile(self.pipeline)
         log.info("reloaded %s", self._path)
 
     def _disconnect(self) -> None:

@@ -30,9 +30,12 @@ BOOKKEEPING_BYTES = 128
 
 
 class Census:
-    """Admits newcomers while they fit. It never evicts a device to make room for another."""
+    """Admits newcomers while they fit. It never evicts a device to make room for another.
 
-    def __init__(self, settings: Settings, clock: Clock, incidents: Incidents) -> None:
+    Nothing fits until it is configured.
+    """
+
+    def __init__(self, clock: Clock, incidents: Incidents) -> None:
         self.devices: dict[str, Device] = {}
         self.refused = 0
         self.generation = 0  # rises whenever a channel comes or goes
@@ -42,9 +45,10 @@ class Census:
         self._refused_at = clock.elapsed
         self._channel_bytes = size_of(Channel(Rules(), 0.0)) + BOOKKEEPING_BYTES
         self._device_bytes = size_of(Device("", "", clock)) + NAMES_BYTES + BOOKKEEPING_BYTES
+        self.budget = self._reserved = self._room = 0
+        self.rulebook = Rulebook(())
         self.probation = Probation(0)
         self.tally = Tally(width_for(0))
-        self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         self.budget = settings.agent.memory
@@ -134,9 +138,9 @@ class Census:
         self._taken -= self._channel_cost(name)
         self._incidents.clear_all(device.name, cause, name)
 
-    def review(self) -> None:
-        """Retire what has been gone for a month, and end `capacity` once nothing is turned away."""
-        now = self._clock.elapsed
+    def review(self) -> set[str]:
+        """Retire what is long gone, and end `capacity` once all fits. Returns the devices that went."""
+        now, before = self._clock.elapsed, set(self.devices)
         for device in list(self.devices.values()):
             if _was_passing(device, now):
                 self.remove_device(device, "unwatched")
@@ -151,6 +155,7 @@ class Census:
                     self.remove_channel(device, name, "retired")
         if now - self._refused_at > DAY:
             self._incidents.clear(NODE, "memory", "capacity")
+        return before - self.devices.keys()
 
     def _apply_rules(self, device: Device) -> None:
         device.modes.stale = True

@@ -1,12 +1,17 @@
-"""Reports internal errors, at a rate that a part which keeps failing cannot turn into a flood."""
+"""After an internal error, resets the part that failed and reports it."""
 
 from __future__ import annotations
 
 import logging
 import math
 
+from agent.pipeline.census import Census
 from agent.pipeline.clock import Clock
+from agent.pipeline.device import Device
+from agent.pipeline.events import CLASS_OF
 from agent.pipeline.incidents import Incidents
+from models.signals.drift import SLOW_KINDS, Drift
+from models.signals.modes import Modes
 from models.units import DAY
 
 log = logging.getLogger("driftd")
@@ -14,14 +19,36 @@ REPORTS_A_DAY = 10
 
 
 class Crashes:
-    """Each part is reported once a day. Every error is counted."""
+    """Each part is reported once a day, however often it fails. Every error is counted."""
 
-    def __init__(self, clock: Clock, incidents: Incidents) -> None:
+    def __init__(self, census: Census, clock: Clock, incidents: Incidents) -> None:
         self.count = 0
+        self._census = census
         self._clock = clock
         self._incidents = incidents
         self._reported: set[tuple[str, str | None]] = set()
         self._day_ends = -math.inf
+
+    def in_channel(self, device: Device, name: str, error: Exception) -> None:
+        self._census.start_channel(device, name)
+        for kind in CLASS_OF:  # `clear_all` would ask for a checkpoint on every failure
+            self._incidents.clear(device.name, name, kind, "reset")
+        self.report(device.name, name, error)
+
+    def in_modes(self, device: Device, error: Exception) -> None:
+        device.modes = Modes()
+        self._incidents.withdraw((device.name, None, "predicted"), "bad-mode", "reset")
+        self.report(device.name, None, error)
+
+    def in_drift(self, device: Device, name: str | None, error: Exception) -> None:
+        """Reset only what the work of periods and days keeps about a channel, or about them all."""
+        for each in device.channels if name is None else [name]:
+            device.channels[each].drift = Drift()
+            for kind in SLOW_KINDS:
+                self._incidents.clear(device.name, each, kind, "reset")
+        if not any(channel.drift.link.raised for channel in device.channels.values()):
+            self._incidents.clear(device.name, None, "relation", "reset")
+        self.report(device.name, name, error)
 
     def report(self, device: str, channel: str | None, error: Exception) -> None:
         self.count += 1

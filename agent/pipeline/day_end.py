@@ -1,35 +1,102 @@
-"""Once a day, compares each channel with its own past and with its peers."""
+"""Once a day, retires what has gone, and compares each channel with its own past and with its peers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from agent.pipeline.census import Census
+from agent.pipeline.clock import Clock
+from agent.pipeline.crashes import Crashes
 from agent.pipeline.device import Device
+from agent.pipeline.findings import report
+from agent.pipeline.incidents import NODE, Incidents
+from agent.pipeline.mode_watch import ModeWatch
 from agent.settings.schema import PeerSettings
 from models.signals.calibration import Peer
+from models.signals.finding import Sample
+from models.units import DAY
 
 NEIGHBOURS = 16  # in a larger group, a channel is compared with this many whose names sort nearest
+STEPS_A_TURN = 200  # a channel takes two; counted, not timed, so that a replay and a daemon agree
 
 
-def comparisons(
-    devices: dict[str, Device], tables: Sequence[PeerSettings]
-) -> Iterator[tuple[Peer, list[Peer], list[Peer]]]:
-    """Gives each channel with its declared peers and with its device's others."""
-    by_device = [_peers_of(device) for device in devices.values()]
-    everyone = sorted((peer for peers in by_device for peer in peers), key=lambda peer: peer.path)
-    groups = [[peer for peer in everyone if table.match.matches(peer.path)] for table in tables]
-    # A channel that several tables match belongs to the last, as with `[[channel]]`.
-    places = {peer: (group, index) for group in groups for index, peer in enumerate(group)}
-    for siblings in by_device:
-        for index, peer in enumerate(siblings):
-            yield peer, _neighbours(*places[peer]) if peer in places else [], _neighbours(siblings, index)
+class DayEnd:
+    """The work is spread over turns, between which devices and channels may come and go."""
+
+    def __init__(
+        self, census: Census, clock: Clock, incidents: Incidents, crashes: Crashes, modes: ModeWatch
+    ) -> None:
+        self.tables: Sequence[PeerSettings] = ()
+        self._census = census
+        self._clock = clock
+        self._incidents = incidents
+        self._crashes = crashes
+        self._modes = modes
+        self._day = int(clock.elapsed // DAY)
+        self._steps: Iterator[None] = iter(())
+
+    def advance(self) -> float:
+        """Do a turn's share of what is due, and return the elapsed time at which there is more."""
+        now = self._clock.elapsed
+        if now // DAY > self._day:
+            self._day = int(now // DAY)
+            self._steps = self._work()
+        try:
+            if len(list(islice(self._steps, STEPS_A_TURN))) == STEPS_A_TURN:
+                return now
+        except Exception as error:
+            self._crashes.report(NODE, None, error)
+        return (self._day + 1) * DAY
+
+    def _work(self) -> Iterator[None]:
+        self._modes.changed.update(self._census.review())
+        tables = self.tables
+        groups: list[list[Peer]] = [[] for _ in tables]
+        for device in list(self._census.devices.values()):
+            for name in list(device.channels):
+                if self._watches(device, name):
+                    self._close_day(device, name)
+                    for table, group in zip(tables, groups, strict=True):
+                        if table.match.matches(f"{device.name}/{name}"):
+                            group.append(_peer(device, name))
+                yield
+        for group in groups:
+            group.sort(key=lambda peer: peer.path)
+        # A channel that several tables match belongs to the last, as with `[[channel]]`.
+        places = {peer.path: (group, index) for group in groups for index, peer in enumerate(group)}
+        for device in list(self._census.devices.values()):
+            siblings = [_peer(device, name) for name in sorted(device.channels)]
+            for index, peer in enumerate(siblings):
+                if self._watches(device, peer.channel):
+                    declared = _neighbours(*places[peer.path]) if peer.path in places else []
+                    self._compare(device, peer, declared, _neighbours(siblings, index))
+                yield
+
+    def _watches(self, device: Device, name: str) -> bool:
+        return self._census.devices.get(device.name) is device and name in device.channels
+
+    def _close_day(self, device: Device, name: str) -> None:
+        try:
+            device.channels[name].drift.history.end_day(self._day)
+        except Exception as error:
+            self._crashes.in_drift(device, name, error)
+
+    def _compare(self, device: Device, peer: Peer, declared: list[Peer], siblings: list[Peer]) -> None:
+        channel, sample = device.channels[peer.channel], Sample()
+        if channel.drift.history is not peer.history:
+            return  # it has been learned afresh since the last turn
+        sample.time, sample.rules = device.timeline.time, channel.rules
+        try:
+            channel.drift.end_day(sample, peer, declared, siblings)
+            report(self._incidents, device, peer.channel, sample.findings)
+        except Exception as error:
+            self._crashes.in_drift(device, peer.channel, error)
 
 
-def _peers_of(device: Device) -> list[Peer]:
-    return [
-        Peer(device.name, name, channel.drift.history, channel.drift.calibration)
-        for name, channel in sorted(device.channels.items())
-    ]
+def _peer(device: Device, name: str) -> Peer:
+    drift = device.channels[name].drift
+    return Peer(device.name, name, drift.history, drift.calibration)
 
 
 def _neighbours(group: list[Peer], index: int) -> list[Peer]:

@@ -8,6 +8,7 @@ from typing import ClassVar, final
 
 from agent.pipeline.clock import Clock
 from agent.pipeline.timeline import Timeline
+from drivers.reading import Reading
 from models.model import Model
 from models.signals.channel import Channel
 from models.signals.modes import Modes
@@ -38,6 +39,17 @@ class Device(Model):
             if channel is None or channel.latest() != value:
                 return False
         return bool(values)
+
+    def screened(self, reading: Reading) -> Reading:
+        """Its latest reading, with NaN in place of each value that was invalid."""
+        values = reading.values
+        if self.disturbed_at == self.timeline.time:
+            for name, channel in self.channels.items():
+                if channel.invalid.rejected_last() and name in values:
+                    values = values | {name: math.nan}
+        if values is reading.values:
+            return reading
+        return Reading(reading.device, values, reading.time, reading.texts)
 
     def excuse(self, now: float) -> None:
         self.rhythm.excuse(now)

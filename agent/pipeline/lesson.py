@@ -4,14 +4,16 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar, Final, final
+from typing import Any, ClassVar, Final, final
 
 from mypy_extensions import i64
 
+from models.learners import catalogue
 from models.learners.backlog import Backlog
 from models.learners.classifier import Classifier, TooSmallError
 from models.learners.concept import Concept
 from models.learners.learner import Learner
+from models.learners.schema import Schema
 from models.model import Model
 from models.signals.finding import Sample
 from models.size import size_of
@@ -109,3 +111,7 @@ class Lesson(Model):
                 finding.noting("percent_sure", round(100 * self.confidence))
             else:
                 sample.clear("predicted")
+
+
+def new_lesson(recipe: dict[str, Any], memory: int, keeps_rows: bool) -> Lesson:
+    return Lesson(catalogue.build(recipe, Schema(), 1), memory, keeps_rows)

@@ -16,6 +16,7 @@ from models.units import DAY, HOUR, MINUTE
 LINK_GRACE = 15.0  # seconds: a broker's restart or a replugged cable is not worth an alert
 SLEEPER_SHARE = 0.1
 OFFLINE_GRACE = 5 * MINUTE  # for a reboot or an update
+COMPARISONS_A_SWEEP = 10_000  # each silent device is compared with all of its source; the rest wait a turn
 FIRST_READING_WITHIN = DAY
 FIRST_WIRED_READING_WITHIN = HOUR  # by then the port has been reopened twice
 
@@ -103,17 +104,24 @@ class Silence:
         if not source.heard and not devices and now - source.added >= within:
             self._incidents.alert(source.name, None, "link", "link-empty", now - source.added)
             return math.inf
-        due = min((self._sweep_device(device, source, devices) for device in devices), default=math.inf)
+        due, verdicts = math.inf, 0
+        for device in devices:
+            if device.rhythm.silent:
+                continue
+            deadline = _deadline(device, source)
+            if now < deadline:
+                due = min(due, deadline, self._sweep_channels(device))
+            elif verdicts * len(devices) < COMPARISONS_A_SWEEP:
+                verdicts += 1
+                self._judge(device, source, devices)
+            else:
+                due = now
         self._end_outage(source, devices)
         return due
 
-    def _sweep_device(self, device: Device, source: Source, neighbours: list[Device]) -> float:
+    def _judge(self, device: Device, source: Source, neighbours: list[Device]) -> None:
+        """Report an overdue device as silent, alone or with others."""
         rhythm, now = device.rhythm, self._clock.elapsed
-        if rhythm.silent:
-            return math.inf
-        deadline = min(rhythm.last + _device_patience(device, source.wired), _offline_deadline(device))
-        if now < deadline:
-            return min(deadline, self._sweep_channels(device))
         together = self._quiet_together(device, source, neighbours)
         for other in together or [device]:
             other.rhythm.silent = True
@@ -125,16 +133,15 @@ class Silence:
             )
         else:
             self._raise_silent(device, None, rhythm)
-        return math.inf
 
     def _sweep_channels(self, device: Device) -> float:
         """A channel is silent only if its device has gone on reporting without it."""
         due, now = math.inf, self._clock.elapsed
         for name, channel in device.channels.items():
             rhythm = channel.rhythm
-            patience = _channel_patience(channel)
             if rhythm.silent or rhythm.last >= device.rhythm.last:
                 continue
+            patience = _channel_patience(channel)
             if device.rhythm.last - rhythm.last >= patience:
                 rhythm.silent = True
                 self._raise_silent(device, name, rhythm)
@@ -163,9 +170,8 @@ class Silence:
             witnesses = [other for other in group if other.rhythm.gaps and not other.rhythm.silent]
             quiet = [other for other in witnesses if other is device or _missed_a_turn(other, now)]
             # Only a device heard from well after this one stopped shows that the link still works.
-            alive = [
-                o for o in witnesses if o not in quiet and o.rhythm.last > (device.rhythm.last + now) / 2
-            ]
+            alive = {other for other in witnesses if other.rhythm.last > (device.rhythm.last + now) / 2}
+            alive.difference_update(quiet)
             if len(quiet) > len(alive) and (len(quiet) > 1 or source.wired):
                 return quiet
         return []
@@ -194,6 +200,10 @@ def _bridge(device: Device) -> str:
 
 def _missed_a_turn(device: Device, now: float) -> bool:
     return now - device.rhythm.last > 2 * device.rhythm.longest or device.offline_since <= now
+
+
+def _deadline(device: Device, source: Source) -> float:
+    return min(device.rhythm.last + _device_patience(device, source.wired), _offline_deadline(device))
 
 
 def _offline_deadline(device: Device) -> float:

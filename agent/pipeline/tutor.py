@@ -9,11 +9,9 @@ from typing import Final, final
 from agent.pipeline.census import Census
 from agent.pipeline.clock import Clock
 from agent.pipeline.incidents import Incidents
-from agent.pipeline.lesson import Lesson, memory_for
+from agent.pipeline.lesson import memory_for, new_lesson
 from agent.settings.learner import LearnerSettings
 from drivers.reading import Reading
-from models.learners import catalogue
-from models.learners.schema import Schema
 from models.signals.channel import Channel
 from models.signals.finding import CLEARED, Sample
 from models.units import MINUTE
@@ -23,10 +21,6 @@ WORD_HOLDS: Final = 15 * MINUTE
 NO_LABEL: Final = ("unknown", "unavailable")
 
 
-def new_lesson(settings: LearnerSettings) -> Lesson:
-    return Lesson(catalogue.build(settings.recipe, Schema(), 1), settings.memory, settings.keeps_rows)
-
-
 @final
 class Tutor:
     def __init__(self, settings: LearnerSettings, census: Census, clock: Clock, incidents: Incidents) -> None:
@@ -34,7 +28,7 @@ class Tutor:
         self.device: str = settings.device
         self.label: str = settings.label
         self.label_device: str = settings.label_device or settings.device
-        self.lesson = new_lesson(settings)
+        self.lesson = new_lesson(settings.recipe, settings.memory, settings.keeps_rows)
         self._bad = frozenset(state.casefold() for state in settings.bad)
         self._census = census
         self._clock = clock
@@ -80,7 +74,7 @@ class Tutor:
         return has_features and self.settings.keeps_rows
 
     def start_afresh(self) -> None:
-        self.lesson = new_lesson(self.settings)
+        self.lesson = new_lesson(self.settings.recipe, self.settings.memory, self.settings.keeps_rows)
         self._sample.findings.clear()
         self.close_incidents("reset")
 

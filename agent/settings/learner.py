@@ -40,7 +40,7 @@ class LearnerSettings:
 
     def __post_init__(self) -> None:
         # Imported here, so that a daemon with no learner never loads them.
-        from agent.pipeline.tutor import new_lesson
+        from agent.pipeline.lesson import new_lesson
         from models.learners import catalogue
         from models.learners.classifier import TooSmallError
 
@@ -51,7 +51,7 @@ class LearnerSettings:
             object.__setattr__(self, "bad", (*self.bad, *switched))
         try:
             object.__setattr__(self, "recipe", catalogue.resolve(self.method, self.settings))
-            new_lesson(self)
+            new_lesson(self.recipe, self.memory, self.keeps_rows)
         except TooSmallError as error:
             problem = (
                 f"{self.method} needs at least {size(error.needed + 1023 & ~1023)}, and more for wide rows"

@@ -44,6 +44,7 @@ class Channel(Model):
         self.profile = Profile()
         self.detectors: tuple[Detector, ...] = tuple([kind() for kind in DETECTORS])
         self.verdict: i64 = SOUND  # on the last value that was judged
+        self.calm = math.inf
         self.drift = Drift()
 
     def observe(self, sample: Sample) -> None:
@@ -51,7 +52,7 @@ class Channel(Model):
         nature = self.nature
         if not self.invalid.accepts(sample, nature):
             sample.disturbed_at = sample.time
-            self.profile.calm = 0.0
+            self.calm = 0.0
             return
         self.limit.observe(sample)
         self.summary.add(sample.value, sample.wall)
@@ -60,7 +61,7 @@ class Channel(Model):
             nature.learn(x, sample.time)
         else:
             nature.pass_by(x, sample.time)
-            self.profile.calm = 0.0
+            self.calm = 0.0
         if nature.counter != was_counter:
             self._start_again(sample, "reset")
             for kind in (*SLOW_KINDS, "relation"):
@@ -77,12 +78,14 @@ class Channel(Model):
         profile, nature = self.profile, self.nature
         gap = sample.time - profile.time if profile.count else 0.0
         profile.advance(x, sample.time)
+        sample.calm = self.calm
         for detector in self.detectors:
             self.verdict = detector.observe(sample, profile, nature)
             if self.verdict != SOUND:
                 if self.verdict == SETTLED:
                     self._start_again(sample, "accepted")
                 return
+        self.calm = sample.calm + 1.0
         profile.measured = nature.measured() and profile.variance > 0.0
         profile.switches_off = nature.switches_off()
         profile.learn()
@@ -134,5 +137,5 @@ class Channel(Model):
         self._forget_level()
 
     def _forget_level(self) -> None:
-        self.profile, self.verdict = Profile(), SOUND
+        self.profile, self.verdict, self.calm = Profile(), SOUND, math.inf
         self.detectors = tuple([type(each)() if type(each).KNOWS_LEVEL else each for each in self.detectors])

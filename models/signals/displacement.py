@@ -64,7 +64,7 @@ class Displacement(Detector):
         if self.alerted:
             return SETTLED if sample.time - runaway.onset > ACCEPTED_AFTER else ASTRAY
         if self.kind:
-            profile.calm = 0.0
+            sample.calm = 0.0
         return SOUND
 
     def _alert(self, sample: Sample) -> None:

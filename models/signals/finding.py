@@ -48,6 +48,7 @@ class Sample:
         self.second_of_day = 0.0
         self.clock_steady = True  # false for a while after local time has jumped
         self.disturbed_at = -math.inf  # when any channel of this device last did something odd
+        self.calm = math.inf  # readings since one of this channel was part of an incident
         self.rules = Rules()
         self.findings: list[Finding] = []
 

@@ -112,7 +112,7 @@ class Novelty(Detector):
         if record and zigzag > SPIKE_DEVIATIONS * profile.deviation + profile.resolution:
             cause = "spike"
         self.pause -= 1.0
-        if cause and self.pause <= 0.0 and profile.calm + 1.0 >= PAUSE:
+        if cause and self.pause <= 0.0 and sample.calm + 1.0 >= PAUSE:
             self.pause = PAUSE
             self.recent_notices += 1.0
             undone = zigzag > 0.5 * abs(profile.earlier_change) and cause not in AVERAGED

@@ -35,7 +35,6 @@ class Profile(Model):
         self.early = False  # a fast channel in its first day, which knows its noise but not its range
         self.youth = 1.0  # a factor for margins, which start wide because a young channel has seen little
         self.fading = 0.0  # the share of the memory that this reading takes up
-        self.calm = math.inf  # readings learned since one was part of an incident
 
         self.time = 0.0
         self.gap = 0.0
@@ -65,7 +64,6 @@ class Profile(Model):
 
     def learn(self) -> None:
         self.count += 1.0
-        self.calm += 1.0
         self.age = self.age + self.gap if self.measured else 0.0
         self.warm = self.count >= WARM_READINGS and self.age >= WARM_SECONDS
         self.early = self.count >= EARLY_READINGS and self.measured and not self.warm
