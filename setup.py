@@ -7,6 +7,8 @@ import shutil
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -73,15 +75,19 @@ def extensions(build_dir: str) -> list[Any]:
         f"--cache-dir={os.devnull}",
         "--follow-imports=silent",
         "--ignore-missing-imports",
+        "--no-native-parser",  # it takes 10 MB more
     ]
-    modules = mypycify(
-        [*mypy_options, *hot_modules()],
-        opt_level="2",
-        debug_level="0",
-        multi_file=True,
-        group_name="driftd",
-        target_dir=build_dir,
-    )
+    # In a process of its own, which gives its memory back before the C compiler needs it.
+    with ProcessPoolExecutor(1, get_context("fork")) as worker:
+        modules = worker.submit(
+            mypycify,
+            [*mypy_options, *hot_modules()],
+            opt_level="2",
+            debug_level="0",
+            multi_file=True,
+            group_name="driftd",
+            target_dir=build_dir,
+        ).result()
     for source in Path(build_dir).rglob("__native*.c"):
         mend_vec_leak(source)
     for module in modules:
