@@ -95,6 +95,11 @@ def broker_capture(names: list[str], rows: Rows) -> Iterator[str]:
         yield json.dumps({"tst": time, "topic": f"home/{device}", "payload": as_json(cells)})
 
 
+def value_capture(names: list[str], rows: Rows) -> Iterator[str]:
+    for time, device, cells in by_device(names, rows):
+        yield from (f"{time} home/{device}/{name} {cell}" for name, cell in cells.items())
+
+
 def serial_capture(names: list[str], rows: Rows) -> Iterator[str]:
     for time, device, cells in by_device(names, rows):
         yield json.dumps({"tst": time, "serial": device, "data": ",".join(cells.values()) + "\r\n"})
@@ -132,7 +137,7 @@ SHAPES = (
     Shape("Aligned with spaces", table(separator=" ", cell="{:>8}".format)),
     Shape("Newest first", newest_first=True),
     Shape("Unsorted", unsorted),
-    Shape("100 devices", device_table, 500, options=("--device", "device")),
+    Shape("100 devices", device_table, 500),
     Shape("A value a row: device, name, value", long_table, 50),
     Shape("Home Assistant's history", history, 20),
     Shape("JSON Lines", json_lines),
@@ -140,6 +145,7 @@ SHAPES = (
     Shape("Capture of a serial port", serial_capture),
     Shape("With `--report`", options=("--report", "report.html")),
     Shape("With `--label`", labelled, options=("--label", "state")),
+    Shape("Capture, a value a message", value_capture, 100),
 )
 
 

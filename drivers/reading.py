@@ -30,5 +30,10 @@ class Reading:
         self.texts = texts
         self.online: bool | None = None
 
+    def add_text(self, name: str, text: str) -> None:
+        if self.texts is None:
+            self.texts = {}
+        self.texts[name] = text
+
     def __repr__(self) -> str:
         return f"Reading({self.device!r}, {self.values}, {self.time}, {self.texts})"

@@ -7,13 +7,18 @@ import random
 import subprocess
 import sys
 import tracemalloc
+from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
+from time import tzset
 
 import pytest
 
 from drivers.recordings.hints import Hints
 from drivers.recordings.lines import MAX_ROW_LENGTH
 from drivers.recordings.recording import Recording, RecordingError
+from drivers.recordings.sorting import in_time_order
+from drivers.recordings.spool import Spool
 
 MOMENT = 1773477000.0  # 2026-03-14T08:30:00Z
 
@@ -220,3 +225,107 @@ def test_captures_go_through_the_live_decoders(tmp_path, content, arrival):
     with Recording(str(tmp_path / "heard"), own_topics=("driftd/",)) as recording:
         found = [(r.device, r.values, recording.capture.arrival) for r in recording]
     assert found == [("home/a b", {"t": 7}, arrival)]
+
+
+CLEAN = "time,air temp,h\n2026-03-12 18:30:00,-1.5,7\n2026-03-13 06:00:00,2,1040.5\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'time,"air\ntemp",h\n2026-03-12 18:30:00,-1.5,7\n2026-03-13 06:00:00,2,1040.5',
+        "time,air temp,h\n2026-03-12 18:30:00,1.5-,７\n2026-03-13 06:00:00,２,１０４０．５",
+        "time                 air temp       h\n-------------------  --------  ------\n"
+        "2026-03-12 18:30:00      -1.5       7\n2026-03-13 06:00:00         2  1040,5",
+        '# time "air temp" h\n2026-03-12T18:30:00 -1.5 7\n2026-03-13T06:00:00 2 1040.5',
+        "| time | air temp | h |\n|---|--:|--:|\n"
+        "| 2026-03-12 18:30 | -1.5 | 7 |\n| 2026-03-13 06:00 | 2 | 1040.5 |",
+        "date,air temp,h\n46093.7708333333,-1.5,7\n46094.25,2,1040.5",
+        "time,name,value,unit\n2026-03-12 18:30,air temp,-1.5,C\n2026-03-13 06:00,air temp,2,C\n"
+        "2026-03-12 18:30,h,7,m\n2026-03-13 06:00,h,1040.5,m",
+    ],
+)
+def test_other_layouts_read_as_the_clean_one(read, content):
+    readings, recording = read(content)
+    assert (contents(readings), list(recording.notes())) == (contents(read(CLEAN)[0]), [])
+
+
+@pytest.mark.parametrize("content", ["t\n1 234\n1 234", "1 234\n1 234", "air temp\n1234\n1234"])
+def test_spaces_do_not_split_a_lone_column(read, content):
+    assert [[*each.values.values()] for each in read(content)[0]] == [[1234], [1234]]
+
+
+def test_a_quoted_cell_may_hold_line_breaks(read):
+    text = 'time,note,t\n1,"lid off,\n\nsaid ""Jo""",5\nsoon,,6\n3,"a\nb",7\n'
+    readings, recording = read(text)
+    assert [(r.values["t"], r.texts["note"]) for r in readings] == [(5, 'lid off,  said "Jo"'), (7, "a b")]
+    assert (recording.tally.skipped, recording.tally.first_problem[:7]) == (1, "line 5:")
+
+
+def test_stray_quotes_cost_only_their_own_rows(read):
+    readings, recording = read('time,t\n0,0\n1,"1\n2,2\n3,3"\n4,4\n5,"5\n6,6\n')
+    assert ([r.time for r in readings], recording.tally.skipped) == ([0, 2, 3, 4, 6], 2)
+
+
+def test_a_column_of_text_is_named(read):
+    _, recording = read("t,h\n21.5 °C,1\n21.6 °C,2")
+    assert list(recording.notes()) == ["Not watched, since they hold text and no numbers: t."]
+
+
+def test_devices_and_channels_are_found_by_their_headings(read):
+    text = "time,Device,metric,value\n1,a,t,1\n1,b,t,2\n2,a,t,4\n1,a,h,3\n"
+    expected = [("a", 1, {"t": 1, "h": 3}, None), ("b", 1, {"t": 2}, None), ("a", 2, {"t": 4}, None)]
+    assert contents(read(text)[0]) == expected
+    assert contents(read(text, columns=["H"])[0]) == [("a", 1, {"h": 3}, None)]
+    assert contents(read("time,node_id,t\n1,7,1\n1,8,2")[0]) == [
+        ("7", 1, {"t": 1}, None),
+        ("8", 1, {"t": 2}, None),
+    ]
+    assert read("name,value,volts\na,1,3")[0][0].values == {"value": 1, "volts": 3}
+
+
+def test_shuffled_rows_are_sorted_unless_predictions_must_match_them(read):
+    order = random.Random(6).sample(range(300), 300)
+    order.sort(key=lambda n: n // 10)
+    text = "time,t,y\n" + "".join(f"{MOMENT + n},{n},a\n" for n in order)
+    assert [r.values["t"] for r in read(text)[0]] == sorted(order)
+    assert [r.values["t"] for r in read(text, label="y")[0]] == order
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 2000, 10**6])
+def test_sorting_on_disk_agrees_with_sorting_in_memory(batch_bytes):
+    rng = random.Random(7)
+    rows = [(float(rng.randrange(500)), line, [str(line), "é"]) for line in range(3000)]
+    with closing(Spool()) as spool:
+        assert list(in_time_order(iter(rows), spool, batch_bytes)) == sorted(rows)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%dT%H:%M:%S.%f",
+        "%Y-%m-%d %H:%M:%S%z",
+        "%d.%m.%Y %H.%M.%S",
+        "%b %d, %Y %-I:%M:%S %p",
+        "%d/%m/%y %-H:%M:%S",
+    ],
+)
+@pytest.mark.parametrize("start", [1774656000, 1792800000], ids=["spring", "autumn"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_stamps_are_exact_across_days_and_summer_time(read, monkeypatch, spelling, start, direction):
+    times = [start + 431 * n + ("%f" in spelling) * n % 4 / 4 for n in range(-300, 700)]
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+            tzset()
+            stamps = [datetime.fromtimestamp(each, UTC).astimezone().strftime(spelling) for each in times]
+            readings, _ = read("time;t\n" + "".join(f"{each};1\n" for each in stamps[::direction]))
+    finally:
+        tzset()
+    assert [each.time for each in readings] == times
+
+
+@pytest.mark.parametrize("clock", ["24:30:00", "08:60:00", "08:30:61", "08:3x:00", "08:30:00.x", "8:"])
+def test_a_bad_time_of_day_is_refused_on_a_day_that_is_known(read, clock):
+    readings, recording = read(f"time,t\n2026-03-14 08:29:00,1\n2026-03-14 08:29:30,1\n2026-03-14 {clock},1")
+    assert (len(readings), recording.tally.skipped) == (2, 1)

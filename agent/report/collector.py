@@ -4,64 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from math import inf
 
 from agent.pipeline.events import Event
 from agent.pipeline.mode_watch import state_of
-from agent.pipeline.outlook import expected_range
 from agent.pipeline.pipeline import Pipeline
 from agent.report.content import (
     MOST_INCIDENTS,
     MOST_PLOTTED,
-    Chart,
     Entry,
-    Plot,
     Report,
-    Subject,
     mode_notes,
     seconds,
     troubled_first,
 )
-from agent.report.trace import Trace
+from agent.report.tracks import Tracks, share
 from drivers.reading import Reading
-from models.signals.channel import Channel
 
-MOST_TRACED = 2000  # channels; which of them are worth plotting is known only at the end
-MOST_BUCKETS = 1000  # in one trace
-BUCKETS_KEPT = 60_000  # shared between the channels
-BUCKETS_DRAWN = 24_000
-
-
-class _Track:
-    def __init__(self) -> None:
-        self.values, self.expected, self.invalid = Trace(), Trace(), Trace()
-        self.rates, self.expected_rates = Trace(), Trace()
-        self.readings = self.rejected = 0
-        self.signal = self.unit = ""
-
-    def add(self, channel: Channel, time: float, most: int) -> None:
-        nature, profile = channel.nature, channel.profile
-        self.readings += 1
-        self.signal, self.unit = nature.name(), channel.rules.unit or ""
-        if channel.invalid.rejected_last() or not nature.count:
-            self.rejected += 1
-            self.invalid.add(time, 0.0, 0.0, most // 4)
-            return
-        self.values.add(time, nature.value, nature.value, most)
-        if nature.counter and profile.count:
-            self.rates.add(time, profile.value, profile.value, most)
-        if expected := expected_range(channel):
-            (self.expected_rates if nature.counter else self.expected).add(time, *expected, most)
-
-    def chart(self, start: float, end: float, most: int) -> Chart:
-        invalid = [each.time for each in self.invalid.ranges(most // 4)]
-        plots = [Plot("", start, end, self.values.ranges(most), self.expected.ranges(most), invalid)]
-        if rates := self.rates.ranges(most):
-            caption = "Rate an hour, by which a counter is judged"
-            plots.append(Plot(caption, start, end, rates, self.expected_rates.ranges(most)))
-        rejected = f"{self.rejected:,} invalid" if self.rejected else ""
-        about = (self.signal, self.unit, f"{self.readings:,} readings", rejected)
-        return Chart(" · ".join(filter(None, about)), plots)
+BUCKETS_DRAWN = 24_000  # shared between the plots
 
 
 class Collector:
@@ -69,12 +28,11 @@ class Collector:
 
     def __init__(self, on_event: Callable[[Event], None]) -> None:
         self._on_event = on_event
-        self._tracks: dict[Subject, _Track] = {}
+        self._tracks = Tracks()
         self._alerts: dict[str, Entry] = {}  # by incident, oldest first
         self._notices: dict[str, Entry] = {}
         self._raised = Counter[str]()
         self._dropped = 0
-        self._start, self._end = inf, -inf
 
     def __call__(self, event: Event) -> None:
         self._on_event(event)
@@ -93,27 +51,17 @@ class Collector:
             self._dropped += 1
 
     def follow(self, readings: Iterable[Reading], pipeline: Pipeline) -> Iterator[Reading]:
-        """Looks at each reading's channels once the pipeline has had it."""
-        for reading in readings:
-            skipped = pipeline.late + pipeline.repeated
-            yield reading
-            device = pipeline.devices.get(reading.device)
-            if device is None or not reading.values or pipeline.late + pipeline.repeated > skipped:
-                continue
-            time, most = device.timeline.wall, _share(BUCKETS_KEPT, len(self._tracks))
-            self._start, self._end = min(self._start, time), max(self._end, time)
-            for name in reading.values:
-                if (channel := device.channels.get(name)) and (track := self._track((device.name, name))):
-                    track.add(channel, time, most)
+        return self._tracks.follow(readings, pipeline)
 
     def report(self, title: str, pipeline: Pipeline, notes: Iterable[str] = ()) -> Report:
         entries = [*self._alerts.values(), *self._notices.values()]
-        plotted = troubled_first(self._tracks, entries)[:MOST_PLOTTED]
-        most = _share(BUCKETS_DRAWN, len(plotted))
+        tracks = self._tracks.by_subject
+        plotted = troubled_first(tracks, entries)[:MOST_PLOTTED]
+        most = share(BUCKETS_DRAWN, len(plotted))
         channels = sum(len(device.channels) for device in pipeline.devices.values())
         figures = {
             "readings": pipeline.readings,
-            "channels": max(channels, len(self._tracks)),
+            "channels": max(channels, len(tracks)),
             "alerts": self._raised["alerts"],
             "notices": self._raised["notices"],
             "still open": len(pipeline.incidents.open),
@@ -121,14 +69,7 @@ class Collector:
         dropped = [f"{self._dropped:,} older incidents are left out, notices first."] if self._dropped else []
         states = filter(None, map(state_of, pipeline.devices.values()))
         modes = mode_notes((state["device"], state["state"]) for state in states)
-        charts = {subject: self._tracks[subject].chart(self._start, self._end, most) for subject in plotted}
+        charts = {
+            subject: tracks[subject].chart(self._tracks.start, self._tracks.end, most) for subject in plotted
+        }
         return Report(title, figures, [*notes, *modes, *dropped], charts, entries)
-
-    def _track(self, subject: Subject) -> _Track | None:
-        if subject not in self._tracks and len(self._tracks) < MOST_TRACED:
-            self._tracks[subject] = _Track()
-        return self._tracks.get(subject)
-
-
-def _share(buckets: int, channels: int) -> int:
-    return min(MOST_BUCKETS, buckets // max(channels, 1))

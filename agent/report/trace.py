@@ -1,12 +1,16 @@
+# driftd: compile
 """A series of any length, in a fixed amount of memory."""
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from agent.report.content import Range
 
-FINEST = 2.0**-10  # seconds; a power of two, so that buckets pair up exactly
+FINEST: Final = 2.0**-10  # seconds; a power of two, so that buckets pair up exactly
 
 
+@final
 class Trace:
     """The lowest and highest in each bucket of time. The buckets double in width when there are too many."""
 
@@ -39,4 +43,4 @@ class Trace:
             finer, self._buckets = self._buckets, {}
             self._width *= 2.0
             for bucket in finer.values():
-                self._merge(*bucket)
+                self._merge(bucket[0], bucket[1], bucket[2])

@@ -7,7 +7,7 @@ from typing import Final, final
 
 from drivers.formats import roles
 from drivers.formats.ecosystems import DESCRIBING_TAGS, Dialect
-from drivers.formats.limits import MAX_FIELDS, MAX_NAME_LENGTH, MAX_REMEMBERED, MAX_TEXT_LENGTH, RefusedError
+from drivers.formats.limits import MAX_FIELDS, MAX_REMEMBERED, MAX_TEXT_LENGTH, RefusedError, check_name
 from drivers.formats.options import DecodeOptions
 from drivers.formats.stamps import epoch_time, unambiguous_time
 from drivers.formats.values import finite, parse_number
@@ -15,13 +15,6 @@ from drivers.reading import Reading
 
 LONE_VALUE: Final = "value"
 _CHANNEL: Final[int] = roles.CHANNEL
-
-
-def check_name(name: str) -> None:
-    if len(name) > MAX_NAME_LENGTH:
-        raise RefusedError(f"a name is longer than {MAX_NAME_LENGTH} characters")
-    if not name or not name.isprintable():
-        raise RefusedError("a name is empty or has unprintable characters")
 
 
 def time_of(value: object) -> float | None:

@@ -18,3 +18,10 @@ TOO_MANY_READINGS: Final = f"more than {MAX_READINGS} readings in a message"
 
 class RefusedError(Exception):
     """A message or line cannot be read. The reason never quotes it, so it is safe to log."""
+
+
+def check_name(name: str) -> None:
+    if len(name) > MAX_NAME_LENGTH:
+        raise RefusedError(f"a name is longer than {MAX_NAME_LENGTH} characters")
+    if not name or not name.isprintable():
+        raise RefusedError("a name is empty or has unprintable characters")

@@ -1,55 +1,51 @@
+# driftd: compile
 """What mosquitto_sub or `driftd probe` heard, decoded as it would have been live."""
 
+from __future__ import annotations
+
 import json
-import re
 from collections.abc import Iterator
+from typing import Final, final
 
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError
-from drivers.recordings.lines import Lines, check_length
+from drivers.recordings.kinds import PLAIN_MESSAGE
+from drivers.recordings.lines import check_length
 from drivers.recordings.tally import Tally
 from drivers.recordings.times import Times
 
-_MOST_PORTS = 64
-_STAMP = r"(?:(\d{4}-\d\d-\d\dT[\d:.Z+-]+|\d{10}(?:\.\d+)?) )"
-_PLAIN = re.compile(_STAMP + r'?(?:([^{":=]+?) (\{.*)|(\S+) (.*))')
-_SIGNS = re.compile(
-    rf'{_STAMP}[^\s\d,;][^\s,;]* |{_STAMP}?(?:[^\s,;"{{]*[a-zA-Z][^\s,;"]*/[^\t,;"]* \S|[^\s,;"{{]+ \{{)'
-    r'|\{(?=.*"topic" *:)(?=.*"payload(len)?" *:)|\{(?=.*"tst" *:)(?=.*"serial" *:)'
-)
+_MOST_PORTS: Final = 64
+_decode: Final = json.JSONDecoder().raw_decode
 
 
-def is_capture(lines: list[str]) -> bool:
-    lines = [line[:2000] for line in lines if line.strip()]
-    return 2 * sum(_SIGNS.match(line) is not None for line in lines) > len(lines)
-
-
+@final
 class Capture:
-    def __init__(
-        self, lines: Lines, tally: Tally, own_topics: tuple[str, ...], keep: list[str] | None
-    ) -> None:
+    def __init__(self, tally: Tally, own_topics: tuple[str, ...], keep: list[str] | None) -> None:
         self._keep = {name.lower() for name in keep or ()}
         self.arrival: float | None = None
-        self._lines = lines
+        self._line = 0
         self._tally = tally
         self._own_topics = own_topics
         self._times = Times([0], "ymd", "")
         self._messages = MessageDecoder(self._refuse)
         self._ports: dict[str, StreamDecoder] = {}
 
-    def __iter__(self) -> Iterator[Reading]:
-        self._lines.start()
-        while (line := self._lines.read()) is not None:
+    def readings(self, lines: Iterator[str]) -> Iterator[Reading]:
+        for line in lines:
+            self._line += 1
+            if not line or line.isspace():
+                continue
             try:
                 check_length(line)
                 readings = self._json(line) if line.startswith("{") else self._plain(line)
             except RowError as error:
-                self._tally.skip(self._lines.number, str(error))
+                self._tally.skip(self._line, str(error))
             else:
                 self._tally.rows += len(readings)
-                yield from map(self._narrowed, readings)
+                for reading in readings:
+                    yield self._narrowed(reading)
 
     def _narrowed(self, reading: Reading) -> Reading:
         if self._keep:
@@ -57,7 +53,7 @@ class Capture:
         return reading
 
     def _plain(self, line: str) -> list[Reading]:
-        match = _PLAIN.fullmatch(line)
+        match = PLAIN_MESSAGE.fullmatch(line)
         if match is None or (match[1] is None and self.arrival is not None):
             raise RowError("not a message; capture payloads of several lines with -F %j")
         self._arrive(match[1])
@@ -66,7 +62,9 @@ class Capture:
 
     def _json(self, line: str) -> list[Reading]:
         try:
-            record = json.loads(line)
+            record, end = _decode(line)
+            if line[end:].strip():
+                raise ValueError(line)
             self._arrive(record.get("tst"))
             if "serial" in record:
                 return self._port(str(record["serial"])).feed(record["data"].encode("latin-1"))
@@ -83,7 +81,7 @@ class Capture:
     def _arrive(self, stamp: object) -> None:
         if stamp is not None:
             # Mosquitto writes local time, a Z that is not meant, and the real offset.
-            self.arrival = self._times.of([re.sub("Z(?=[-+])", "", str(stamp))])
+            self.arrival = self._times.parse(str(stamp).replace("Z+", "+").replace("Z-", "-"))
 
     def _message(self, topic: str, payload: str) -> list[Reading]:
         if topic.startswith(self._own_topics):
@@ -99,4 +97,4 @@ class Capture:
         return self._ports[name]
 
     def _refuse(self, device: str, reason: str) -> None:
-        self._tally.skip(self._lines.number, f"{device[:80]}: {reason}")
+        self._tally.skip(self._line, f"{device[:80]}: {reason}")

@@ -1,47 +1,88 @@
 # driftd: compile
-"""The cells of a line, and the ways in which people write a number or its absence."""
+"""The cells of delimited text."""
 
 from __future__ import annotations
 
 import csv
 import re
-from typing import Final
+from collections.abc import Iterator
+from itertools import islice
+from typing import Final, final
 
-from drivers.formats.values import parse_number
 from drivers.recordings.errors import RowError
+from drivers.recordings.lines import MAX_ROW_LENGTH
 
-MISSING: Final = frozenset(("null", "na", "n/a", "#n/a", "<na>", "\\n"))
-MISSING_NUMBER: Final = MISSING | {"none", "-", "--", "\u2013", "\u2014", "?"}  # elsewhere, a state's name
-_GROUPED: Final = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
-}
-_SPACERS: Final = re.compile("(?<=\\d)[ '\u2019\u00a0\u202f](?=\\d{3}(?!\\d))")
-
-
-def split(line: str, delimiter: str) -> list[str]:
-    """A row is one line, so that a stray quote cannot swallow the rows after it."""
-    if '"' not in line:
-        return line.split(delimiter)
-    try:
-        return next(csv.reader([line.rstrip(" ")], delimiter=delimiter, strict=True, skipinitialspace=True))
-    except csv.Error as error:
-        raise RowError(f"bad quoting: {error}") from None
+SPACES: Final = " "  # as a delimiter, any run of them
+WIDE_SPACES: Final = "  "  # two or more, where a cell may hold one
+JOINED: Final = "\r"  # blank, and unlike any real line
+_MOST_BREAKS: Final = 50  # in one row
+_QUOTED: Final = re.compile(r'(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])')
+_LETTER: Final = re.compile(r"[^\W\d]")
+_DELIMITER: Final = re.compile(r"[,;\t|]")
 
 
-def written_number(cell: str, mark: str) -> float | None:
-    """A number as a spreadsheet shows it. The decimal `mark` decides only what could be read both ways."""
-    if not cell or (cell[0] > "9" and cell[0] != "\u2212"):
-        return None
-    if cell[0] == "(" and cell[-1] == ")":
-        cell = "-" + cell[1:-1]
-    cell = _SPACERS.sub("", cell.replace("\u2212", "-")).removesuffix("%").rstrip()
-    if "," in cell and "." in cell:
-        mark = "," if cell.rfind(",") > cell.rfind(".") else "."
-    if mark and _GROUPED[mark].fullmatch(cell):
-        cell = cell.replace("," if mark == "." else ".", "")
-    return parse_number(cell.replace(",", "."))
+@final
+class Splitter:
+    def __init__(self, delimiter: str) -> None:
+        self.delimiter = delimiter
+        self._pending: list[str] = []  # one reader serves every line, since making one is slow
+        self._reader = csv.reader(
+            iter(self._pending.pop, None), delimiter=delimiter[0], strict=True, skipinitialspace=True
+        )
+
+    def cells(self, line: str) -> list[str]:
+        if '"' in line:
+            self._pending.append(line.strip(" "))
+            try:
+                return next(self._reader)
+            except IndexError:
+                raise RowError("bad quoting: a quote is not closed") from None
+            except csv.Error as error:
+                raise RowError(f"bad quoting: {error}") from None
+        if self.delimiter == SPACES:
+            return line.split()
+        if self.delimiter == WIDE_SPACES:
+            return [cell for cell in line.strip().split(WIDE_SPACES) if cell]
+        return line.split(self.delimiter)
 
 
-def is_number(cell: str) -> bool:
-    return parse_number(cell) is not None or written_number(cell, ".") is not None
+def whole_rows(lines: Iterator[str]) -> Iterator[str]:
+    """Joins with spaces the lines of a quoted cell, and gives JOINED in place of each but the first.
+
+    The csv module would let one stray quote swallow the rest of the file.
+    """
+    for line in lines:
+        if '"' not in line or line.count('"') % 2 == 0:
+            yield line
+            continue
+        held = [line]
+        while held:
+            count = _lines_in_row(held, lines)
+            yield " ".join(held[:count])
+            yield from [JOINED] * (count - 1)
+            del held[:count]
+
+
+def _lines_in_row(held: list[str], lines: Iterator[str]) -> int:
+    """How many of `held` make its first row. Adds to it from `lines` if need be."""
+    quotes = size = 0
+    for count in range(1, _MOST_BREAKS + 2):
+        if count > len(held):
+            held.extend(islice(lines, 1))
+        if count > len(held) or size > MAX_ROW_LENGTH:
+            break
+        quotes += held[count - 1].count('"')
+        size += len(held[count - 1])
+        if quotes % 2 == 0:
+            return count if count == 1 or _is_one_row(held[:count]) else 1
+    return 1
+
+
+def _is_one_row(lines: list[str]) -> bool:
+    """Two stray quotes may enclose rows. A real cell has them at its edges, and words between."""
+    joined = " ".join(lines)
+    unquoted = _QUOTED.sub("", joined)
+    if '"' in unquoted or not any(_LETTER.search(cell) for cell in _QUOTED.findall(joined)):
+        return False
+    width = len(_DELIMITER.findall(unquoted))
+    return not any(line[:1].isdigit() and len(_DELIMITER.findall(line)) == width for line in lines[1:])

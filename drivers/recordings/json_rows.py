@@ -1,47 +1,71 @@
+# driftd: compile
 """JSON Lines as the rows of a table."""
 
+from __future__ import annotations
+
 import json
+from typing import Final, final
 
-from drivers.formats.fields import check_name
-from drivers.formats.limits import MAX_FIELDS, MAX_NESTING, RefusedError
-from drivers.recordings.errors import RowError
+from drivers.formats.limits import MAX_FIELDS, MAX_NESTING
+from drivers.recordings.errors import RowError, checked_name
+
+_decode: Final = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
 
 
+def json_object(line: str) -> dict[str, object]:
+    """Numbers stay as they were written, since a label's spelling matters."""
+    text = line.strip()
+    try:
+        record, end = _decode(text)
+    except (ValueError, RecursionError):
+        end = -1
+    if end < 0 or text[end:] not in ("", ","):
+        raise RowError("not JSON; each line must hold one whole object")
+    if not isinstance(record, dict):
+        raise RowError("not a JSON object")
+    return record
+
+
+@final
 class JsonRows:
     """`names` grows as keys appear. Nested keys are joined with dots."""
 
     def __init__(self) -> None:
         self.names: list[str] = []
-        self._known: set[str] = set()
+        self._places: dict[str, int] = {}
 
     def cells(self, line: str) -> list[str]:
-        cells: dict[str, str] = {}
-        try:
-            record = json.loads(line, parse_float=str, parse_int=str, parse_constant=str)
-            if not isinstance(record, dict):
-                raise RowError("not a JSON object")
-            _flatten(record, [], cells)
-            new = [name for name in cells if name not in self._known]
-            for name in new:
-                check_name(name)
-        except (ValueError, RecursionError):
-            raise RowError("not JSON; each line must hold one whole object") from None
-        except RefusedError as error:
-            raise RowError(str(error)) from None
-        if len(self.names) + len(new) > MAX_FIELDS:
+        row = [""] * len(self.names)
+        new: dict[str, str] = {}
+        for key, value in json_object(line).items():
+            self._add(key, value, 1, row, new)
+        if new:
+            self._add_names(list(new))
+            row.extend(new.values())
+        return row
+
+    def _add(self, name: str, value: object, depth: int, row: list[str], new: dict[str, str]) -> None:
+        if depth > MAX_NESTING:
+            raise RowError(f"nested more than {MAX_NESTING} deep")
+        if isinstance(value, str):
+            cell = value if value.isascii() else value.encode(errors="replace").decode()  # half a character
+        elif isinstance(value, (dict, list)):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._add(f"{name}.{key}", item, depth + 1, row, new)
+            return
+        else:
+            cell = "" if value is None else "true" if value else "false"
+        place = self._places.get(name)
+        if place is None:
+            new[name] = cell
+        else:
+            row[place] = cell
+
+    def _add_names(self, names: list[str]) -> None:
+        if len(self.names) + len(names) > MAX_FIELDS:
             raise RowError(f"more than {MAX_FIELDS} different keys")
-        self.names += new
-        self._known.update(new)
-        return [cells.get(name, "") for name in self.names]
-
-
-def _flatten(value: object, path: list[str], cells: dict[str, str]) -> None:
-    if len(path) > MAX_NESTING:
-        raise RowError(f"nested more than {MAX_NESTING} deep")
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _flatten(item, [*path, str(key)], cells)
-    elif isinstance(value, str):
-        cells[".".join(path)] = value.encode(errors="replace").decode()  # JSON allows half a character
-    else:
-        cells[".".join(path)] = "" if value is None else json.dumps(value)
+        for name in names:
+            checked_name(name)
+        for name in names:
+            self._places[name] = len(self.names)
+            self.names.append(name)

@@ -4,49 +4,86 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import pairwise
-from statistics import mode
 
-from drivers.formats.fields import check_name
-from drivers.formats.limits import MAX_FIELDS, RefusedError
-from drivers.formats.stamps import TIME_NAMES, epoch_time
-from drivers.recordings.cells import MISSING_NUMBER, is_number, split, written_number
-from drivers.recordings.dates import CLOCK, STAMP, is_date, parse_date
-from drivers.recordings.errors import RecordingError, RowError
-from drivers.recordings.hints import Hints
-from drivers.recordings.times import Times
+from drivers.formats.limits import MAX_FIELDS
+from drivers.formats.stamps import TIME_NAMES
+from drivers.recordings.cells import SPACES, WIDE_SPACES, Splitter
+from drivers.recordings.dates import CLOCK, is_date
+from drivers.recordings.errors import RecordingError, RowError, checked_name
+from drivers.recordings.json_rows import JsonRows
+from drivers.recordings.numbers import MISSING_NUMBER, is_number, written_number
+from drivers.recordings.rows import RULE
 
-Rows = list[list[str]]
+Sample = list[list[str]]  # the cells of a table's first rows
 _MOST_TITLES = 50
+_DECIMAL = re.compile(r"-?\d+(,\d+)?")
 
 
-def find_delimiter(lines: list[str]) -> str:
+def find_splitter(lines: list[str]) -> Splitter:
     """Commas come last, because they may be decimal marks."""
-    lines = [line for line in lines if line.strip()]
-    for delimiter in "\t;|":
-        if 2 * sum(len(cells_of(line, delimiter)) > 1 for line in lines) > len(lines):
-            return delimiter
-    lone_numbers = all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:])
-    return ";" if lone_numbers and lines and "," not in lines[0] else ","
+    lines = [line for line in lines if line.strip() and not _is_rule(line)]
+    for splitter in map(Splitter, "\t;|"):
+        if 2 * sum(len(cells_of(line, splitter)) > 1 for line in lines) > len(lines):
+            return splitter
+    if lines and "," not in lines[0] and all(map(_DECIMAL.fullmatch, lines[1:])):
+        return Splitter(";")
+    if not _is_aligned(lines):
+        return Splitter(",")
+    return max(map(Splitter, (SPACES, WIDE_SPACES)), key=lambda splitter: _fit(splitter, lines))
 
 
-def cells_of(line: str, delimiter: str) -> list[str]:
+def _fit(splitter: Splitter, lines: list[str]) -> tuple[int, int]:
+    """More rows of one width are better, and then fewer cells, but never two numbers in a cell."""
+    rows = [cells_of(line, splitter) for line in lines]
+    width, count = _commonest(
+        len(row)
+        for row in rows
+        if len(row) > 1 and not any(" " in cell and all(map(is_number, cell.split())) for cell in row)
+    )
+    return count, -width
+
+
+def _is_rule(line: str) -> bool:
+    return not line.strip(RULE) and any(3 * mark in line for mark in "-=`")
+
+
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether spaces part the cells. They do not in one column of dates, or of numbers such as `1 234`."""
+    words = [line.split() for line in lines]
+    if mostly(lambda line: "," in line, lines) and not all(
+        _DECIMAL.fullmatch(word) for line in words for word in line if "," in word
+    ):
+        return False
+    headings = [line for line in words if not any(map(is_number, line))]
+    if headings and len(headings[-1]) == 1 and headings[-1] is words[0]:
+        return False
+    return mostly(
+        lambda line: " " in line.strip() and any(map(is_number, line.split())) and not _is_value(line), lines
+    )
+
+
+def _commonest(widths: Iterable[int]) -> tuple[int, int]:
+    """A width, and how many have it."""
+    return (Counter(widths).most_common(1) or [(0, 0)])[0]
+
+
+def cells_of(line: str, splitter: Splitter | JsonRows) -> list[str]:
     """No cells for a line that is empty or unreadable."""
     with suppress(RowError):
-        cells = [cell.strip() if cell.strip(", ") else "" for cell in split(line, delimiter)]
-        return cells if any(cells) else []
+        cells = [cell.strip() if cell.strip(", ") else "" for cell in splitter.cells(line)]
+        return cells if any(cells) and not _is_rule(line) else []
     return []
 
 
-def find_header(rows: Rows) -> tuple[list[str], int]:
+def find_header(rows: Sample) -> tuple[list[str], int]:
     """The headings, and how many lines come before the data."""
     filled = [row for row in rows if row]
     if not filled:
         raise RecordingError("the first lines are not a CSV header and rows")
     body = filled[len(filled) // 2 :]
-    width = mode(map(len, filled[::-1]))
+    width = _commonest(map(len, filled[::-1]))[0]
     body = [row for row in body if len(row) == width] or [row for row in filled if len(row) == width]
-    typed = [_mostly(_is_value, column(body, index)) for index in range(width)]
+    typed = [mostly(_is_value, column(body, index)) for index in range(width)]
     numbered = [str(index) for index in range(width)]
     words = Counter(cell for row in filled for cell in row)
 
@@ -81,7 +118,9 @@ def find_header(rows: Rows) -> tuple[list[str], int]:
         ),
     )
     header = rows[best]
-    if len(header) == width - 1 and any(row[-1] for row in body):
+    if len(header) == width + 1 and header[0] == "#":
+        header = header[1:]  # gnuplot and numpy make a comment of it
+    elif len(header) == width - 1 and any(row[-1] for row in body):
         header = ["", *header]  # R leaves out the heading of its row names
     return header, best + 1
 
@@ -92,8 +131,8 @@ def column_names(header: list[str]) -> list[str]:
     names = [cell or str(index) for index, cell in enumerate(header)]
     for name, count in Counter(names).items():
         try:
-            check_name(name)
-        except RefusedError as error:
+            checked_name(name)
+        except RowError as error:
             raise RecordingError(f"the first line is not a CSV header: {error}") from None
         if count > 1:
             raise RecordingError(f"two columns are called {name!r}; rename one")
@@ -114,96 +153,16 @@ def plain_name(name: str) -> str:
     return re.sub(r" \(.*\)", "", name.lower()).replace(" ", "_")
 
 
-def column(rows: Rows, index: int) -> list[str]:
+def column(rows: Sample, index: int) -> list[str]:
     cells = (row[index].strip() for row in rows if index < len(row))
     return [cell for cell in cells if cell and cell.lower() not in MISSING_NUMBER]
 
 
-def find_times(names: list[str], rows: Rows, hints: Hints) -> Times | None:
-    columns = [index_of(name, names) for name in hints.time or ()] or _time_columns(names, rows, hints)
-    if not columns:
-        return None
-    if len(columns) > 2:
-        raise RecordingError("--time takes one column, or a date's and a time's")
-    numbers = _numbers(column(rows, columns[0]))
-    serials = len(numbers) > 1 and 36526 < min(numbers) < max(numbers) < min(
-        55000, min(numbers) + len(numbers) / 2
-    )
-    if serials and not hints.time_unit and not hints.label:
-        raise RecordingError(
-            f"the time {numbers[0]} may be a spreadsheet's count of days, or seconds; "
-            "give --time-unit excel or --time-unit s"
-        )
-    return Times(columns, hints.dates or "dmy", hints.time_unit or "")
-
-
-def _time_columns(names: list[str], rows: Rows, hints: Hints) -> list[int]:
-    label = index_of(hints.label, names) if hints.label else -1
-    lowered = {plain_name(name): i for i, name in enumerate(names) if i != label}
-    named = [lowered[name] for name in (*TIME_NAMES, "last_changed", "last_updated") if name in lowered]
-    cells = {i: column(rows[:20], i) for i in [*named, *range(len(names))] if i != label}
-    dates = [i for i in cells if _mostly(is_date, cells[i])]
-    clocks = [i for i in cells if _mostly(_is_clock, cells[i])]
-    if dates and not any(
-        (match := STAMP.fullmatch(cell)) is None or match["hour"] for cell in filter(is_date, cells[dates[0]])
-    ):
-        # 18.30 is a time of day only under a time's name, and next to a date.
-        clocks += [i for i in named if _mostly(CLOCK.fullmatch, cells[i])]
-        if clocks:
-            return [dates[0], clocks[0]]
-    for index in named:
-        numbers = _numbers(column(rows, index))
-        if hints.label and numbers and not epoch_time(numbers[0]) and not _is_rising(numbers):
-            continue  # a feature
-        if not dates or index in dates or (numbers and epoch_time(numbers[0])):
-            return [index]
-    if dates or hints.label:
-        return dates[:1]
-    # With no header, only the first column can be taken for epochs.
-    epochs = [
-        i for name, i in lowered.items() if (name == "0" and i == 0) or re.search("time|date|_at$", name)
-    ]
-    return [i for i in epochs if _mostly(_is_epoch, cells[i])][:1] or clocks[:1]
-
-
-def date_order(cells: Iterable[str]) -> str:
-    """Reads on until a date can be read only one way."""
-    doubtful = ""
-    for cell in cells:
-        match = STAMP.fullmatch(cell)
-        if match is None:
-            continue
-        if not (match[1] + match[3]).isdigit() or len(match[1]) == 4 or match[2][0] == ".":
-            return "dmy"  # it is spelled out, or has dots, which no one writes after the month first
-        if match[2] == "-" and len(match[4]) == 2:
-            raise RecordingError(f"the year of {cell!r} may be first or last; give --dates dmy, mdy or ymd")
-        if not doubtful and int(match[1]) != int(match[3]):
-            doubtful = cell
-        if max(int(match[1]), int(match[3])) > 12:
-            for order in ("dmy", "mdy"):
-                if parse_date(cell, order):
-                    return order
-    if doubtful:
-        raise RecordingError(
-            f"no date says whether the day or the month comes first, as in {doubtful!r}; "
-            "give --dates dmy or --dates mdy"
-        )
-    return "dmy"
-
-
-def runs_backwards(times: Times, rows: Rows) -> bool:
-    trial, found = Times(times.columns, times.order, times.unit), []
-    for row in rows:
-        with suppress(RowError, IndexError):
-            found.append(trial.of(row))
-    return sum((later < earlier) - (later > earlier) for earlier, later in pairwise(found)) > 0
-
-
-def decimal_mark(cells: list[str], delimiter: str) -> str:
+def decimal_mark(cells: list[str], parted_by_commas: bool) -> str:
     """Empty if either may be one, and so neither is taken to mark thousands."""
     cells = [cell for cell in cells if ("," in cell or "." in cell) and is_number(cell)]
     if not any("," in cell for cell in cells):
-        return "." if delimiter == "," else ""
+        return "." if parted_by_commas else ""
     votes = Counter(
         max(",.", key=cell.rfind) for cell in cells if written_number(cell, ".") == written_number(cell, ",")
     )
@@ -215,25 +174,13 @@ def decimal_mark(cells: list[str], delimiter: str) -> str:
     )
 
 
-def _mostly(test: Callable[[str], object], cells: list[str]) -> bool:
+def mostly(test: Callable[[str], object], cells: list[str]) -> bool:
     return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
-def _numbers(cells: list[str]) -> list[float]:
-    return [number for cell in cells if (number := written_number(cell, ".")) is not None]
-
-
-def _is_rising(numbers: list[float]) -> bool:
-    return numbers[0] >= 0 and numbers == sorted(numbers)
-
-
-def _is_epoch(cell: str) -> bool:
-    return epoch_time(written_number(cell, ".") or 0.0) is not None
-
-
-def _is_clock(cell: str) -> bool:
+def is_clock(cell: str) -> bool:
     return CLOCK.fullmatch(cell) is not None and not is_number(cell)
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell) or _is_clock(cell)
+    return is_number(cell) or is_date(cell) or is_clock(cell)

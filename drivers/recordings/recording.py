@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from drivers.reading import Reading
-from drivers.recordings.capture import Capture, is_capture
+from drivers.recordings import kinds
 from drivers.recordings.errors import RecordingError
 from drivers.recordings.hints import Hints
-from drivers.recordings.lines import MAX_ROW_LENGTH, Lines
+from drivers.recordings.lines import Lines, sample_of
 from drivers.recordings.sheet import Sheet
+from drivers.recordings.spool import Spool
 from drivers.recordings.tally import Tally
+
+if TYPE_CHECKING:
+    from drivers.recordings.capture import Capture
 
 __all__ = ["Recording", "RecordingError"]
 
-_SAMPLE_LINES = 200
+_MOST_NAMED = 10  # columns, in a note
 
 
 class Recording:
@@ -27,18 +33,25 @@ class Recording:
     def __init__(self, path: str, hints: Hints | None = None, own_topics: tuple[str, ...] = ()) -> None:
         self.tally = Tally()
         self.capture: Capture | None = None
-        self._lines = Lines(path)
-        try:
-            self._readings = self._open(hints or Hints(), own_topics)
-        except RecordingError:
-            self._lines.close()
-            raise
+        self._sheet: Sheet | None = None
+        self._hints = hints = hints or Hints()
+        with ExitStack() as files:
+            self._lines = files.enter_context(closing(Lines(path)))
+            sample = sample_of(self._lines.ahead())
+            kinds.check_readable(sample, self._lines.name)
+            if kinds.is_capture(sample):
+                self.capture = _capture(self.tally, hints, own_topics)
+                self._readings = self.capture.readings(self._lines.read())
+            else:
+                self._sheet = Sheet(self._lines, kinds.is_json_lines(sample), hints)
+                self._readings = self._sheet.readings(self.tally, files.enter_context(closing(Spool())))
+            self._files = files.pop_all()
 
     def __enter__(self) -> Recording:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        self._lines.close()
+        self._files.close()
 
     def __iter__(self) -> Iterator[Reading]:
         return chain(self._readings, self._end())
@@ -48,39 +61,26 @@ class Recording:
         return self._lines.progress()
 
     def notes(self) -> Iterator[str]:
-        """What did not become readings."""
+        """What did not become values."""
         if self.tally.skipped:
             yield f"{self.tally.skipped:,} rows could not be read, the first at {self.tally.first_problem}."
         for kind, count in self.tally.left_out.items():
             yield f"Left out {kind}: {count:,}."
+        if self._sheet and not self._hints.label and (names := self._sheet.text_columns()):
+            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+            yield f"Not watched, since they hold text and no numbers: {', '.join(names[:_MOST_NAMED])}{more}."
         if self.capture and self.capture.arrival is None:
             yield "The capture has no times, so rhythms mean little; record with -F '%I %t %p'."
-
-    def _open(self, hints: Hints, own_topics: tuple[str, ...]) -> Iterator[Reading]:
-        sample = self._sample()
-        if not any(map(str.strip, sample)):
-            raise RecordingError(f"{self._lines.name} is empty")
-        if "\0" in sample[0]:
-            raise RecordingError("the first line is not a CSV header: save the file as CSV in UTF-8")
-        if sample[0].strip() in ("[", "{") or sample[0].startswith("[{"):
-            raise RecordingError("this is one JSON document; give one object a line, as `jq -c '.[]'` writes")
-        if not is_capture(sample):
-            return Sheet(self._lines, sample, self.tally, hints).readings()
-        for name, value in hints._asdict().items():
-            if value is not None and name != "columns":
-                raise RecordingError(f"--{name.replace('_', '-')} is for tables, and this is a capture")
-        self.capture = Capture(self._lines, self.tally, own_topics, hints.columns)
-        return iter(self.capture)
-
-    def _sample(self) -> list[str]:
-        sample, size = [], 0
-        for line in self._lines.ahead():
-            sample.append(line if len(line) <= MAX_ROW_LENGTH else "")
-            size += len(sample[-1])
-            if len(sample) == _SAMPLE_LINES or size > MAX_ROW_LENGTH:
-                break
-        return sample
 
     def _end(self) -> Iterator[Reading]:
         self.tally.check(True)
         yield from ()
+
+
+def _capture(tally: Tally, hints: Hints, own_topics: tuple[str, ...]) -> Capture:
+    from drivers.recordings.capture import Capture  # a table needs none of the decoders
+
+    for name, value in hints._asdict().items():
+        if value is not None and name != "columns":
+            raise RecordingError(f"--{name.replace('_', '-')} is for tables, and this is a capture")
+    return Capture(tally, own_topics, hints.columns)

@@ -1,168 +1,141 @@
-# driftd: compile
-"""A CSV, TSV or JSON Lines file as readings in time order."""
+"""Decides what each column of a table is for, and so how its rows become readings in time order."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from itertools import islice
-from typing import Final, final
+from collections.abc import Callable, Iterator
 
 from drivers.reading import Reading
 from drivers.recordings import layout
-from drivers.recordings.cells import split
+from drivers.recordings.cells import Splitter, whole_rows
 from drivers.recordings.dates import is_date
-from drivers.recordings.errors import RecordingError, RowError
+from drivers.recordings.errors import RecordingError
 from drivers.recordings.hints import Hints
 from drivers.recordings.json_rows import JsonRows
-from drivers.recordings.lines import Lines, check_length
+from drivers.recordings.layout import cells_of, column, index_of, mostly
+from drivers.recordings.lines import Lines, sample_of
+from drivers.recordings.long_table import LongTable
+from drivers.recordings.numbers import is_number
+from drivers.recordings.rows import EMPTY, RULE, Rows
+from drivers.recordings.sorting import in_time_order
+from drivers.recordings.spool import Spool
 from drivers.recordings.table import Column, Table
 from drivers.recordings.tally import Tally
-from drivers.recordings.times import Times
+from drivers.recordings.time_columns import date_order, find_times, steps_back
 
-_FILLER: Final = ' \t,;|"'
-_ROWS_FOR_MARK: Final = 100
+# Headings, as `plain_name` spells them, the likeliest first.
+DEVICE_NAMES = ("entity_id", "device", "device_id", "sensor_id", "node_id")
+CHANNEL_NAMES = (
+    "channel",
+    "field",
+    "metric",
+    "variable",
+    "parameter",
+    "measurement",
+    "name",
+    "sensor",
+    "tag",
+    "key",
+)
+_ROWS_FOR_MARK = 100
 
 
-@final
 class Sheet:
-    def __init__(self, lines: Lines, sample: list[str], tally: Tally, hints: Hints) -> None:
-        self._lines = lines
-        self._tally = tally
-        self._hints = hints
-        self._delimiter = ","
-        self._titles = 0
-        self._json = (
-            JsonRows() if 2 * sum(s.lstrip()[:1] == "{" for s in sample) > sum(map(bool, sample)) else None
-        )
-        if self._json is None:
-            self._delimiter = layout.find_delimiter(sample)
-            header, self._titles = layout.find_header([self._peek(line) for line in sample])
-        rows = [row for row in [self._peek(line) for line in sample[self._titles :]] if row]
-        if self._json is not None:
-            header = self._json.names
-            for name in (hints.columns or []) + ([hints.label] if hints.label else []):
-                self._look_for_key(name, header)
-        names = layout.column_names(header)
-        self._width = len(names)
-        self._times = layout.find_times(names, rows, hints)
-        lowered = [layout.plain_name(name) for name in names]
-        history = "entity_id" in lowered and "state" in lowered and self._times is not None
-        self._state = lowered.index("state") if history else -1
-        device = hints.device or (names[lowered.index("entity_id")] if history else "")
-        self._device = layout.index_of(device, names) if device else -1
-        if device and hints.label:
-            raise RecordingError("--label needs a table of one device, with a column for each feature")
-        self._entities = {name.lower() for name in hints.columns or []} if history else set()
-        self._table = self._make_table(header, names, rows)
-        # Columns that nothing reads, at the end of a row, need not be there.
-        self._least = max([i + 1 for i, name in enumerate(header) if name], default=0)
-        self._sorts = False
-        if self._times is not None:
-            self._settle_order(self._times, rows)
-
-    def readings(self) -> Iterator[Reading]:
-        self._lines.start()
-        tally = self._tally
-        rows = self._rows()
-        times = self._times
-        if self._sorts and times is not None:
-            from drivers.recordings.sorting import in_time_order
-
-            rows = in_time_order(rows, times.newest_first)
-        for time, line, row in rows:
-            if len(row) < self._width:
-                row += [""] * (self._width - len(row))
-            try:
-                reading = self._reading(row, None if times is None else time)
-            except RowError as error:
-                tally.skip(line, str(error))
-                continue
-            if reading is not None:
-                tally.rows += 1
-                yield reading
-
-    def _reading(self, row: list[str], time: float | None) -> Reading | None:
-        if self._state < 0:
-            return self._table.reading(row, time)
-        if self._entities and row[self._device].strip().lower() not in self._entities:
-            self._tally.leave_out("rows of entities that --columns does not name")
-            return None
-        reading = self._table.entity_reading(row, self._state, time)
-        if reading is None:
-            self._tally.leave_out("unavailable or unknown states")
-        return reading
-
-    def _rows(self) -> Iterator[tuple[float, int, list[str]]]:
-        lines, times, any_read = self._lines, self._times, False
+    def __init__(self, lines: Lines, is_json: bool, hints: Hints) -> None:
+        self._lines, self._hints = lines, hints
+        self._whole_rows: Callable[[Iterator[str]], Iterator[str]] = iter if is_json else whole_rows
+        sample = sample_of(self._whole_rows(lines.ahead()))
+        self._splitter: Splitter | JsonRows = JsonRows() if is_json else layout.find_splitter(sample)
+        rows = [cells_of(line, self._splitter) for line in sample]
+        header, titles = self._find_header(rows)
+        self._sample = [row for row in rows[titles:] if row]
+        self._names = layout.column_names(header)
+        self._times = times = find_times(self._names, self._sample, hints)
         # Where predictions are matched to rows by position alone, a row of empty cells keeps its place.
-        filler = "" if times is None and self._hints.label else _FILLER
-        while (line := lines.read()) is not None:
-            if lines.number <= self._titles or not line.lstrip(filler):
-                continue
-            try:
-                row = self._cells(line)
-                time = 0.0 if times is None else times.of(row)
-            except RowError as error:
-                self._tally.skip(lines.number, str(error))
-                if not any_read:
-                    self._tally.check(False)
-            else:
-                any_read = True
-                yield time, lines.number, row
-
-    def _cells(self, line: str) -> list[str]:
-        check_length(line)
-        if self._json is not None:
-            row = self._json.cells(line)
-            if self._hints.columns is None:
-                self._table.columns += [Column(i, self._json.names[i]) for i in range(self._width, len(row))]
-            self._width = len(row)
-            return row
-        row = split(line, self._delimiter)
-        if len(row) != self._width and (len(row) < self._least or "".join(row[self._width :]).strip(_FILLER)):
-            raise RowError(f"expected {self._width} cells, found {len(row)}")
-        return row
-
-    def _peek(self, line: str) -> list[str]:
-        if self._json is None:
-            return layout.cells_of(line, self._delimiter)
-        try:
-            return self._json.cells(line)
-        except RowError:
-            return []
-
-    def _look_for_key(self, name: str, keys: list[str]) -> None:
-        for line in self._lines.ahead():
-            if name.lower() in [key.lower() for key in keys]:
-                return
-            self._peek(line)
-
-    def _make_table(self, header: list[str], names: list[str], rows: list[list[str]]) -> Table:
-        hints = self._hints
-        label = Column(layout.index_of(hints.label, names), hints.label) if hints.label else None
+        self._rows = Rows(self._splitter, header, titles, RULE if times else "" if hints.label else EMPTY)
         # A column with no heading is a row number, or comes from a comma that ends each line.
-        kept = [index for index, name in enumerate(header) if name]
-        if self._state >= 0:
-            kept = [self._state]
-        elif hints.columns is not None:
-            kept = sorted({layout.index_of(name, names) for name in hints.columns})
-        taken = [self._device, label.index if label else -1] + (self._times.columns if self._times else [])
-        kept = [index for index in kept if index not in taken]
-        if hints.decimal:
-            mark = "," if hints.decimal == "comma" else "."
+        free = [i for i, name in enumerate(header) if name and not (times and i in times.columns)]
+        device = self._find_device(free)
+        free = [index for index in free if index != device]
+        self._table = self._long_table(device, free) or self._wide_table(device, free)
+        if hints.label and (hints.device or isinstance(self._table, LongTable)):
+            raise RecordingError("--label needs a table of one device, with a column for each feature")
+        self._sorts = False
+        if times:
+            if not hints.dates and any(map(is_date, column(self._sample, times.columns[0]))):
+                times.order = date_order(self._rows.column(self._whole_rows(lines.ahead()), times.columns[0]))
+            times.newest_first, shuffled = steps_back(times, self._sample)
+            # An export may give one device or channel after another, which the first rows do not show.
+            grouped = device >= 0 or isinstance(self._table, LongTable)
+            self._sorts = times.newest_first or grouped or (shuffled and not hints.label)
+
+    def readings(self, tally: Tally, spool: Spool) -> Iterator[Reading]:
+        rows = self._rows.read(self._whole_rows(self._lines.read()), self._times, tally)
+        if self._sorts:
+            rows = in_time_order(rows, spool)
+        return self._table.readings(rows, self._times is not None, tally)
+
+    def text_columns(self) -> list[str]:
+        """Those that have held words and no numbers."""
+        columns = self._table.columns if isinstance(self._table, Table) else []
+        return [each.name for each in columns if each.words and not each.numbers + each.switches]
+
+    def _find_header(self, rows: layout.Sample) -> tuple[list[str], int]:
+        if isinstance(self._splitter, Splitter):
+            return layout.find_header(rows)
+        hints, keys = self._hints, self._splitter.names
+        wanted = {name.lower() for name in [*(hints.columns or ()), hints.label] if name}
+        for line in self._lines.ahead():  # a key may first appear far into the file
+            if wanted.issubset(map(str.lower, keys)):
+                break
+            cells_of(line, self._splitter)
+        return keys, 0
+
+    def _named(self, names: tuple[str, ...], among: list[int]) -> list[int]:
+        """Columns under these headings that most rows fill."""
+        found = {layout.plain_name(self._names[index]): index for index in among}
+        indices = [found[name] for name in names if name in found]
+        return [index for index in indices if 2 * len(column(self._sample, index)) > len(self._sample)]
+
+    def _find_device(self, free: list[int]) -> int:
+        """-1 if the table is of one device."""
+        hints = self._hints
+        if hints.device:
+            return index_of(hints.device, self._names)
+        named = [] if hints.label else self._named(DEVICE_NAMES, free)
+        return next((index for index in named if not self._is_chosen(index)), -1)
+
+    def _is_chosen(self, index: int) -> bool:
+        return self._names[index].lower() in map(str.lower, self._hints.columns or ())
+
+    def _long_table(self, device: int, free: list[int]) -> LongTable | None:
+        """Home Assistant's history, or a table whose only numbers are `value`, beside a column of names."""
+        plain = {layout.plain_name(self._names[index]): index for index in [*free, device] if index >= 0}
+        if "entity_id" in plain and "state" in plain and self._times:
+            channel, value = -1, plain["state"]
+            device = device if device >= 0 else plain["entity_id"]
         else:
-            cells = [cell for index in kept for cell in layout.column(rows[:_ROWS_FOR_MARK], index)]
-            mark = layout.decimal_mark(cells, self._delimiter)
-        return Table([Column(index, names[index]) for index in kept], label, self._device, mark)
+            value = plain.get("value", -1)
+            others = [index for index in free if index != value]
+            channels = self._named(CHANNEL_NAMES, others)
+            if value < 0 or not channels or self._hints.label or self._is_chosen(value):
+                return None
+            if any(mostly(is_number, column(self._sample, index)) for index in others):
+                return None
+            channel = max(channels, key=lambda index: len(set(column(self._sample, index))))
+        wanted = {name.lower() for name in self._hints.columns or ()}
+        return LongTable(device, channel, value, self._mark([value]), wanted)
 
-    def _settle_order(self, times: Times, rows: list[list[str]]) -> None:
-        if not self._hints.dates and any(map(is_date, layout.column(rows, times.columns[0]))):
-            times.order = layout.date_order(self._cells_ahead(times.columns[0]))
-        times.newest_first = layout.runs_backwards(times, rows)
-        self._sorts = times.newest_first or self._device >= 0
+    def _wide_table(self, device: int, free: list[int]) -> Table:
+        hints, names = self._hints, self._names
+        label = Column(index_of(hints.label, names), hints.label) if hints.label else None
+        kept = free if hints.columns is None else sorted({index_of(name, names) for name in hints.columns})
+        taken = [device, label.index if label else -1, *(self._times.columns if self._times else ())]
+        kept = [index for index in kept if index not in taken]
+        keys = self._splitter.names if isinstance(self._splitter, JsonRows) and hints.columns is None else []
+        return Table([Column(index, names[index]) for index in kept], label, device, self._mark(kept), keys)
 
-    def _cells_ahead(self, index: int) -> Iterator[str]:
-        for line in islice(self._lines.ahead(), self._titles, None):
-            row = self._peek(line)
-            if index < len(row):
-                yield row[index].strip()
+    def _mark(self, columns: list[int]) -> str:
+        if self._hints.decimal:
+            return "," if self._hints.decimal == "comma" else "."
+        cells = [cell for index in columns for cell in column(self._sample[:_ROWS_FOR_MARK], index)]
+        return layout.decimal_mark(
+            cells, isinstance(self._splitter, JsonRows) or self._splitter.delimiter == ","
+        )

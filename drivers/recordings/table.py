@@ -1,17 +1,19 @@
 # driftd: compile
-"""Turns the rows of a table into readings. No I/O."""
+"""Turns the rows of a table that has a column for each channel into readings."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Final, final
 
-from drivers.formats.fields import LONE_VALUE, check_name
-from drivers.formats.limits import RefusedError
-from drivers.formats.values import NAN, SWITCHES, parse_number
+from drivers.formats.limits import MAX_REMEMBERED
+from drivers.formats.values import NAN, SWITCHES
 from drivers.reading import Reading
-from drivers.recordings.cells import MISSING, MISSING_NUMBER, written_number
-from drivers.recordings.errors import RowError
+from drivers.recordings.errors import RowError, checked_name
+from drivers.recordings.numbers import MISSING, MISSING_NUMBER, number_in
+from drivers.recordings.rows import Row
+from drivers.recordings.tally import Tally
 
 DEVICE: Final = "recording"
 
@@ -27,7 +29,20 @@ class Column:
         self.switches = 0
         self.words = 0
 
-    def value_of(self, cell: str, value: float | None) -> float | None:
+    def add(self, cell: str, mark: str, reading: Reading) -> None:
+        """Put a stripped cell that is not empty among the reading's values or texts, unless it is missing."""
+        value = number_in(cell, mark)
+        if (value is None or math.isnan(value)) and cell.lower() in (
+            MISSING if self.words > self.numbers else MISSING_NUMBER
+        ):
+            return
+        value = self._meaning(cell, value)
+        if value is not None:
+            reading.values[self.name] = value
+        else:
+            reading.add_text(self.name, cell)
+
+    def _meaning(self, cell: str, value: float | None) -> float | None:
         """What `value`, the cell as a number, stands for here; None if the cell is text."""
         if value is None:
             if self.numbers > self.words:
@@ -44,63 +59,62 @@ class Column:
             self.numbers += 1
         return value
 
-    def is_missing(self, cell: str) -> bool:
-        return cell.lower() in (MISSING if self.words > self.numbers else MISSING_NUMBER)
+
+@final
+class Names:
+    """Checks the names of devices or channels in one column. `index` is -1 if there is none."""
+
+    def __init__(self, index: int, otherwise: str) -> None:
+        self._index = index
+        self._otherwise = otherwise
+        self._known: dict[str, str] = {}
+
+    def of(self, cells: list[str]) -> str:
+        if self._index < 0:
+            return self._otherwise
+        cell = cells[self._index]
+        name = self._known.get(cell)
+        if name is None:
+            name = checked_name(cell.strip())
+            if len(self._known) < MAX_REMEMBERED and name == cell:
+                self._known[cell] = name
+        return name
 
 
 @final
 class Table:
-    def __init__(self, columns: list[Column], label: Column | None, device: int, mark: str) -> None:
+    """`keys` is the list of names of a JSON Lines file, if those that appear later are wanted too."""
+
+    def __init__(
+        self, columns: list[Column], label: Column | None, device: int, mark: str, keys: list[str]
+    ) -> None:
         self.columns = columns
         self._label = label
-        self._device = device
+        self._devices = Names(device, DEVICE)
         self._mark = mark
+        self._keys = keys
+        self._width = len(keys)
 
-    def reading(self, row: list[str], time: float | None) -> Reading:
-        values: dict[str, float] = {}
-        texts: dict[str, str] | None = None
+    def readings(self, rows: Iterator[Row], timed: bool, tally: Tally) -> Iterator[Reading]:
+        for time, line, cells in rows:
+            try:
+                reading = Reading(self._devices.of(cells), {}, time if timed else None)
+            except RowError as error:
+                tally.skip(abs(line), str(error))
+            else:
+                self._fill(reading, cells)
+                tally.rows += 1
+                yield reading
+
+    def _fill(self, reading: Reading, cells: list[str]) -> None:
+        while self._width < len(self._keys):
+            self.columns.append(Column(self._width, self._keys[self._width]))
+            self._width += 1
         label = self._label
         if label is not None:
-            cell = row[label.index].strip()
+            cell = cells[label.index].strip()
             if cell and cell.lower() not in MISSING:
-                texts = {label.name: cell}
-        commas = self._mark == ","
+                reading.add_text(label.name, cell)
         for column in self.columns:
-            cell = row[column.index].strip()
-            if not cell:
-                continue
-            value = None if commas and ("," in cell or "." in cell) else parse_number(cell)
-            if value is None:
-                value = written_number(cell, self._mark)
-            if (value is None or math.isnan(value)) and column.is_missing(cell):
-                continue
-            value = column.value_of(cell, value)
-            if value is not None:
-                values[column.name] = value
-            elif texts is None:
-                texts = {column.name: cell}
-            else:
-                texts[column.name] = cell
-        return Reading(DEVICE if self._device < 0 else _device_name(row[self._device]), values, time, texts)
-
-    def entity_reading(self, row: list[str], state: int, time: float | None) -> Reading | None:
-        """A row of Home Assistant's history. None while the entity has no state."""
-        device, cell = _device_name(row[self._device]), row[state].strip()
-        word = cell.lower()
-        if word in ("", "unavailable", "unknown") or word in MISSING:
-            return None
-        value = written_number(cell, self._mark)
-        if value is None:
-            value = parse_number(cell)
-        if value is None:
-            return Reading(device, {}, time, {LONE_VALUE: cell})
-        return Reading(device, {LONE_VALUE: value}, time)
-
-
-def _device_name(cell: str) -> str:
-    name = cell.strip()
-    try:
-        check_name(name)
-    except RefusedError as error:
-        raise RowError(str(error)) from None
-    return name
+            if column.index < len(cells) and (cell := cells[column.index].strip()):
+                column.add(cell, self._mark, reading)

@@ -3,19 +3,21 @@
 
 from __future__ import annotations
 
+import math
 from datetime import datetime, timedelta
 from typing import Final, final
 
 from drivers.formats.stamps import epoch_time
 from drivers.formats.values import parse_number
-from drivers.recordings.cells import written_number
 from drivers.recordings.dates import CLOCK, iso_clock, parse_date
+from drivers.recordings.day import DAY, Day, day_of
 from drivers.recordings.errors import RowError
+from drivers.recordings.numbers import written_number
 
 UNITS: Final = {"s": 1.0, "ms": 0.001, "min": 60.0, "h": 3600.0, "excel": 86400.0}
 _MAX_SECONDS: Final = 1e10
-_DAY: Final = 86400.0
 _EXCEL_START: Final = datetime(1899, 12, 30)
+_SPARSE: Final = 2 * 3600.0  # rows further apart do not repay the cost of a `Day`
 _JITTER: Final = 600.0  # a smaller step back is not the end of summer time
 
 
@@ -28,16 +30,19 @@ class Times:
         self.order = order
         self.unit = unit
         self.newest_first = False
-        self._last: float | None = None
-
-    def cell(self, row: list[str]) -> str:
-        cell = row[self.columns[0]].strip()
-        return cell if len(self.columns) == 1 else f"{cell} {row[self.columns[1]].strip()}"
+        self._last = math.nan
+        self._day: Day | None = None
 
     def of(self, row: list[str]) -> float:
-        cell = self.cell(row)
+        cell = row[self.columns[0]].strip()
+        return self.parse(cell if len(self.columns) == 1 else f"{cell} {row[self.columns[1]].strip()}")
+
+    def parse(self, cell: str) -> float:
+        day = self._day
+        time = math.nan if day is None else day.time_of(cell)
         try:
-            time = self._parse(cell)
+            if math.isnan(time):
+                time = self._parse(cell)
         except (ValueError, OverflowError, OSError):
             raise RowError(
                 f"the time {cell[:40]!r} is neither a date (2026-03-14 08:30) nor an epoch; "
@@ -50,7 +55,7 @@ class Times:
         if cell[4:5] == "-" or cell[8:9] == "T":
             try:
                 if cell[13:14] != ".":  # in 18.30.00, the dots start no fraction
-                    return self._local(datetime.fromisoformat(cell))
+                    return self._dated(cell, datetime.fromisoformat(cell))
             except ValueError:
                 pass
         elif ":" not in cell:
@@ -60,11 +65,18 @@ class Times:
             if number is not None:
                 return self._number(number)
         moment = parse_date(cell, self.order)
-        return self._time_of_day(cell) if moment is None else self._local(moment)
+        return self._time_of_day(cell) if moment is None else self._dated(cell, moment)
+
+    def _dated(self, cell: str, moment: datetime) -> float:
+        time = self._local(moment)
+        if abs(time - self._last) > _SPARSE:
+            return time
+        day = self._day = day_of(cell, moment)
+        return time if day is None else day.time_of(cell)
 
     def _number(self, number: float) -> float:
         if self.unit == "excel":
-            return self._local(_EXCEL_START + timedelta(seconds=round(number * _DAY, 2)))
+            return self._local(_EXCEL_START + timedelta(seconds=round(number * DAY, 2)))
         if self.unit:
             number *= UNITS[self.unit]
         # Small numbers are seconds since the recording began, which still give the spacing.
@@ -77,7 +89,7 @@ class Times:
         """The rows before it tell which pass this is of the hour that repeats in autumn."""
         time = moment.timestamp()
         last = self._last
-        if last is None or not (self.newest_first or time < last - _JITTER):
+        if math.isnan(last) or not (self.newest_first or time < last - _JITTER):
             return time
         again = max(time, moment.replace(fold=1).timestamp())
         return time if self.newest_first and again > last + _JITTER else again
@@ -89,4 +101,4 @@ class Times:
             raise ValueError(cell)
         time = datetime.fromisoformat(f"2001-01-15T{iso_clock(match)}").timestamp()
         last = self._last
-        return time if last is None else time + round((last - time) / _DAY) * _DAY
+        return time if math.isnan(last) else time + round((last - time) / DAY) * DAY

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import ClassVar, Final, final
 
-from drivers.formats.fields import Fields, Naming, check_name
-from drivers.formats.limits import MAX_FIELDS, RefusedError
+from drivers.formats.fields import Fields, Naming
+from drivers.formats.limits import MAX_FIELDS, RefusedError, check_name
 from drivers.formats.parser import TextParser
 from drivers.formats.stamps import unambiguous_time
 from drivers.formats.units import without_unit
