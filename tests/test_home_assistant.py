@@ -125,7 +125,7 @@ def test_messages_are_paced_and_a_removal_is_repeated_until_it_has_settled():
     assert 0 < len(turn(0, 1)) <= 1 / PACE
     assert turn(1, 5) and not turn(6, 1)
     run.pipeline.census.remove_device(run.pipeline.devices["d7"], "retired")
-    removal = (Listing("homeassistant", extension.daemon.settings.agent.node, "d7").config_topic, b"")
+    removal = (Listing("homeassistant", extension.node.settings.agent.node, "d7").config_topic, b"")
     assert removal in turn(7, 1)
     link.connections += 1
     assert removal in turn(8, 5)

@@ -1,6 +1,7 @@
 """Who may import what. Read from the source, so that imports inside functions count too."""
 
 import ast
+import graphlib
 import sys
 from pathlib import Path
 
@@ -48,3 +49,16 @@ def test_package_imports_only_its_layers_and_declared_libraries(package, layers)
 )
 def test_pure_code_imports_nothing_that_does_io(folder, banned):
     assert [(place, name) for place, name in imports(folder) if name in banned] == []
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    paths = [path for package in ("agent", "drivers", "models") for path in (ROOT / package).rglob("*.py")]
+    needs = {".".join(path.relative_to(ROOT).with_suffix("").parts): set() for path in paths}
+    for path, needed in zip(paths, needs.values(), strict=True):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                needed |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Import):
+                needed |= {alias.name for alias in node.names}
+    order = list(graphlib.TopologicalSorter(needs).static_order())  # raises CycleError, naming the cycle
+    assert order.index("agent.pipeline.pipeline") < order.index("agent.daemon.daemon")

@@ -11,7 +11,7 @@ from rigs import Client, Mosquitto, wait_for
 from running import MQTT_SOURCE, Daemon, events_of, serial_source
 from simulated import DAY, HOUR, START, room, settings_from
 
-from agent.daemon.mute import MuteWatch
+from agent.daemon.reopening import Reopening
 from agent.pipeline.clock import Clock
 from agent.pipeline.pipeline import Pipeline
 from drivers.reading import Reading
@@ -87,7 +87,7 @@ def test_a_mute_port_is_one_link_incident_and_no_silence(talks_for):
 
 
 def test_a_mute_port_is_reopened_ever_less_often_unless_its_quiet_is_normal():
-    watch, minutes = MuteWatch(0), []
+    watch, minutes = Reopening(0), []
     for now in range(0, DAY, 60):
         if watch.should_reopen(now, lambda: False):
             minutes.append(now // 60)

@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from agent import topics
-from agent.daemon.extensions import Listener
-from agent.daemon.inputs import MqttInput, SerialInput
-from agent.daemon.refusals import Refusals
+from agent.daemon.inputs import Listener, MqttInput, SerialInput
+from agent.daemon.intake import Intake
 from agent.pipeline.events import SCHEMA
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.files import broker_for
 from agent.settings.schema import Settings
 from agent.settings.sources import BrokerSettings, MqttSource, SerialSource
 from drivers.broker import Broker
+from drivers.mqtt.link import MqttLink
 
 Plan = list[tuple[Broker, list[MqttSource]]]
 
@@ -30,60 +30,58 @@ def plan_brokers(settings: Settings) -> Plan:
 
 
 class Connections:
-    def __init__(
-        self,
-        settings: Settings,
-        suffix: str,
-        pipeline: Pipeline,
-        refusals: Refusals,
-        listeners: dict[str, Listener],
-    ) -> None:
-        self.listeners = listeners
-        self._node = node = settings.agent.node
-        self.offline = (
+    """Nothing is open until `set_brokers` and `set_ports`."""
+
+    upstream: MqttLink
+
+    def __init__(self, node: str, suffix: str, pipeline: Pipeline) -> None:
+        self.intake = Intake()
+        self.plan: Plan = []
+        self.inputs: list[MqttInput | SerialInput] = []
+        self._node = node
+        self._offline = (
             topics.of_node(node, "status"),
             json.dumps({"schema": SCHEMA, "state": "offline", "node": node}).encode(),
         )
         self._suffix = suffix
         self._pipeline = pipeline
-        self._refusals = refusals
-        self._earlier_messages = 0  # of inputs that a reload has closed
+        self._brokers: list[MqttInput] = []
         self._ports: dict[SerialSource, SerialInput] = {}
-        self.open_brokers(plan_brokers(settings))
-        self.set_ports(settings)
 
-    @property
-    def inputs(self) -> list[MqttInput | SerialInput]:
-        return [*self._brokers, *self._ports.values()]
+    def serves(self, plan: Plan, listeners: dict[str, Listener]) -> bool:
+        """Whether the brokers' connections can stay as they are."""
+        return plan == self.plan and listeners.keys() == self._brokers[0].listeners.keys()
 
-    @property
-    def messages(self) -> int:
-        return self._earlier_messages + sum(each.messages for each in self.inputs)
-
-    def open_brokers(self, plan: Plan) -> None:
+    def set_brokers(self, plan: Plan, listeners: dict[str, Listener]) -> None:
+        """Close those that are open first, unless they serve."""
+        if self.serves(plan, listeners):
+            self._brokers[0].listeners = listeners
+            return
         self.plan = plan
-        self._brokers: list[MqttInput] = [
+        self._brokers = [
             MqttInput(
                 broker,
                 f"driftd-{self._node}-{index}-{self._suffix}",
                 sources,
                 self._pipeline,
-                self._refusals,
-                self.offline if index == 0 else None,
-                self.listeners if index == 0 else {},
+                self.intake,
+                self._offline if index == 0 else None,
+                listeners if index == 0 else {},
             )
             for index, (broker, sources) in enumerate(plan)
         ]
         self.upstream = self._brokers[0].driver
+        self.inputs = [*self._brokers, *self._ports.values()]
 
     def set_ports(self, settings: Settings) -> None:
         """A port whose table has not changed stays open, since opening it resets most Arduinos."""
         wanted = [source for source in settings.source if isinstance(source, SerialSource)]
         for source in self._ports.keys() - wanted:
-            self._close(self._ports.pop(source))
+            self._ports.pop(source).driver.close()
         for source in wanted:
             if source not in self._ports:
-                self._ports[source] = SerialInput(source, self._pipeline, self._refusals)
+                self._ports[source] = SerialInput(source, self._pipeline, self.intake)
+        self.inputs = [*self._brokers, *self._ports.values()]
 
     def acknowledger(self) -> Callable[[], None]:
         """A call that acknowledges what has been received up to now, and nothing later."""
@@ -96,15 +94,10 @@ class Connections:
         return acknowledge
 
     def close_brokers(self) -> None:
-        self.upstream.publish(*self.offline, retain=True)
+        self.upstream.publish(*self._offline, retain=True)
         for each in self._brokers:
-            self._close(each)
+            each.driver.close()
 
     def close_ports(self) -> None:
         for each in self._ports.values():
-            self._close(each)
-
-    def _close(self, closing: MqttInput | SerialInput) -> None:
-        closing.driver.close()
-        self._earlier_messages += closing.messages
-        closing.messages = 0
+            each.driver.close()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import select
 import signal
@@ -10,37 +9,30 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from agent import topics
 from agent.control_socket import ControlServer
-from agent.daemon import control, status
-from agent.daemon.connections import Connections, plan_brokers
-from agent.daemon.extensions import Listener, start_extensions
-from agent.daemon.privacy import make_private
-from agent.daemon.refusals import Refusals
-from agent.daemon.retained import Retained
+from agent.daemon import control
+from agent.daemon.announcer import Announcer
+from agent.daemon.connections import Plan, plan_brokers
+from agent.daemon.extensions import Extension, start_extensions
+from agent.daemon.node import Node
 from agent.daemon.systemd import Supervisor
 from agent.daemon.waiter import Waiter
 from agent.errors import UsageError
 from agent.pipeline.events import Event
 from agent.pipeline.reconcile import reconcile
-from agent.pipeline.states import changed_states
 from agent.settings import files
 from agent.settings.tables import SettingError
-from agent.state.journal import Journal
-from agent.state.store import Store
 from agent.version import VERSION, build
 
 log = logging.getLogger("driftd")
 TURN = 0.08  # seconds between drains while input is arriving: waking for each message costs far more
-STATUS_EVERY = 60.0
-STATUS_AT_MOST_EVERY = 1.0
+LONGEST_SLEEP = 60.0
 
 
 class Daemon:
     def __init__(self, path: str) -> None:
         self._path = path
-        self.settings = files.load_for_daemon(path)
-        self.refusals = Refusals()
+        settings = files.load_for_daemon(path)
         self._stopping = self._reloading = False
         self._waiter = Waiter()
         self._supervisor = Supervisor()
@@ -48,66 +40,56 @@ class Daemon:
             signal.signal(number, self._stop)
         signal.signal(signal.SIGHUP, self._ask_to_reload)
 
-        store = Store(files.state_folder(self.settings))
-        self.journal = Journal(store, self.settings, time.time(), self._waiter.wake)
-        make_private(files.state_folder(self.settings))
-        self.pipeline = self.journal.pipeline
-        self._origin = time.monotonic() - self.pipeline.clock.elapsed
-        self.retained = Retained()
-        self._extensions = start_extensions(self)
-        self.journal.on_event = self._on_event
-        self.connections = Connections(
-            self.settings, self.journal.suffix, self.pipeline, self.refusals, self._listeners()
-        )
-        reconcile(self.pipeline)
-        self._control = ControlServer(files.daemon_socket(self.settings), partial(control.answer, self))
-        self._status_sent_at = 0.0
-        self._status_covers = (0, 0)
+        self._node = node = Node(settings, self._waiter.wake)
+        node.journal.on_event = self._on_event
+        self._origin = time.monotonic() - node.pipeline.clock.elapsed
+        self._announcer = Announcer(node)
+        self._extensions: list[Extension] = []
+        self._connect(plan_brokers(settings))
+        self._control = ControlServer(files.daemon_socket(settings), partial(control.answer, node))
 
     def run(self) -> None:
-        log.info(
-            "driftd %s (%s) is watching, with %d devices restored",
-            VERSION,
-            build(),
-            len(self.pipeline.devices),
-        )
+        restored = len(self._node.pipeline.devices)
+        log.info("driftd %s (%s) is watching, with %d devices restored", VERSION, build(), restored)
         self._supervisor.tell("READY=1")
         ready: set[int] = set()
         while not self._stopping:
             if self._reloading:
                 self._reload()
-            now, messages = time.monotonic(), self.connections.messages
-            self._turn(now, ready)
-            ready = self._sleep(now, busy=self.connections.messages != messages)
+            now = time.monotonic()
+            ready = self._sleep(now, busy=self._turn(now, ready))
         self._shut_down()
 
-    def _turn(self, now: float, ready: set[int]) -> None:
-        connections, outbox = self.connections, self.journal.outbox
-        self.pipeline.clock.set(now - self._origin, time.time())
+    def _turn(self, now: float, ready: set[int]) -> bool:
+        """Returns whether any input had arrived."""
+        node = self._node
+        connections, outbox = node.connections, node.journal.outbox
+        node.pipeline.clock.set(now - self._origin, time.time())
+        busy = False
         for each in connections.inputs:
-            each.service(now)
-        self.pipeline.tick()
+            busy |= each.service(now)
+        node.pipeline.tick()
         if ready:
             self._control.service(ready)
         for extension in self._extensions:
             extension.service(now, ready)
         outbox.collect(connections.upstream, now)
-        self.journal.service(now, connections.acknowledger())
+        node.journal.service(now, connections.acknowledger())
         outbox.send(connections.upstream)
-        self._publish_status(now)
-        self._publish_states()
+        self._announcer.service(now)
         self._supervisor.feed_watchdog(now)
+        return busy
 
     def _sleep(self, turn_began: float, busy: bool) -> set[int]:
-        now = time.monotonic()
-        drivers = [each.driver for each in self.connections.inputs]
+        node, now = self._node, time.monotonic()
+        drivers = [each.driver for each in node.connections.inputs]
         seconds = min(
-            turn_began + TURN - now if busy else STATUS_EVERY,
-            self.pipeline.due + self._origin - now,
+            turn_began + TURN - now if busy else LONGEST_SLEEP,
+            node.pipeline.due + self._origin - now,
             self._supervisor.due - now,
-            max(self._status_due() - now, TURN),
-            self.journal.patience(now),
-            *(each.patience(now) for each in (*drivers, *self._extensions)),
+            max(self._announcer.status_due() - now, TURN),
+            node.journal.patience(now),
+            *[each.patience(now) for each in (*drivers, *self._extensions)],
         )
         descriptors = self._control.descriptors()
         for extension in self._extensions:
@@ -115,33 +97,6 @@ class Daemon:
         if not busy:
             descriptors += [(fd, select.POLLIN) for driver in drivers if (fd := driver.fileno()) is not None]
         return self._waiter.wait(seconds, descriptors)
-
-    def _status_due(self) -> float:
-        upstream = self.connections.upstream
-        if not upstream.up:
-            return float("inf")
-        stale = self._status_covers != (upstream.connections, self.pipeline.incidents.seq)
-        return self._status_sent_at + (STATUS_AT_MOST_EVERY if stale else STATUS_EVERY)
-
-    def _publish_status(self, now: float) -> None:
-        if now >= self._status_due():
-            upstream, topic = self.connections.upstream, topics.of_node(self.settings.agent.node, "status")
-            if upstream.publish(topic, json.dumps(status.summary(self)).encode(), retain=True):
-                self._status_sent_at = now
-                self._status_covers = (upstream.connections, self.pipeline.incidents.seq)
-
-    def _publish_states(self) -> None:
-        for device, state in changed_states(self.pipeline).items():
-            self.retained.set(topics.state(self.settings.agent.node, device), state)
-        if school := self.pipeline.school:
-            for device, request in list(school.requests.items()):
-                topic = topics.of_device(self.settings.agent.node, "requests", device)
-                if self.connections.upstream.publish(topic, json.dumps(request).encode()):
-                    del school.requests[device]
-        self.retained.send(self.connections.upstream)
-
-    def _listeners(self) -> dict[str, Listener]:
-        return {topic: call for each in self._extensions for topic, call in each.listeners().items()}
 
     def _on_event(self, event: Event) -> None:
         for extension in self._extensions:
@@ -157,47 +112,48 @@ class Daemon:
         self._reloading = False
         try:
             settings = files.load_for_daemon(self._path)
-            if replace(settings.agent, memory=0) != replace(self.settings.agent, memory=0):
+            if replace(settings.agent, memory=0) != replace(self._node.settings.agent, memory=0):
                 raise UsageError("a new [agent] node or state_dir needs a restart")
             plan = plan_brokers(settings)
         except (UsageError, SettingError) as error:
             log.error("not reloaded, so the old settings stay: %s", error)
             return
-        self.settings = settings
-        self.pipeline.configure(settings)
-        for extension in self._extensions:
-            extension.close()
-        self._extensions = start_extensions(self)
-        listeners, topics_before = self.connections.listeners, set(self.connections.listeners)
-        listeners.clear()
-        listeners.update(self._listeners())
-        if plan != self.connections.plan or set(listeners) != topics_before:
-            self._disconnect()
-            self.connections.open_brokers(plan)
-            self.journal.outbox.start_again(self.connections.upstream)
-            self._status_covers = (0, 0)
-        self.connections.set_ports(settings)
-        sources = self.pipeline.silence.sources
-        for name in sources.keys() - {source.title for source in settings.source}:
-            del sources[name]
-        reconcile(self.pipeline)
+        self._node.settings = settings
+        self._node.pipeline.configure(settings)
+        self._connect(plan)
         log.info("reloaded %s", self._path)
 
+    def _connect(self, plan: Plan) -> None:
+        """Bring the optional parts and the connections into line with the settings."""
+        node, connections = self._node, self._node.connections
+        for extension in self._extensions:
+            extension.close()
+        self._extensions = start_extensions(node)
+        listeners = {topic: call for each in self._extensions for topic, call in each.listeners().items()}
+        if connections.plan and not connections.serves(plan, listeners):
+            self._disconnect()
+        connections.set_brokers(plan, listeners)
+        connections.set_ports(node.settings)
+        sources = node.pipeline.silence.sources
+        for name in sources.keys() - {source.title for source in node.settings.source}:
+            del sources[name]
+        reconcile(node.pipeline)
+
     def _disconnect(self) -> None:
-        upstream, now = self.connections.upstream, time.monotonic()
-        self.journal.flush(now)
-        self.connections.acknowledger()()
-        self.journal.outbox.send(upstream)
-        self.connections.close_brokers()
-        self.journal.outbox.collect(upstream, now)
+        connections, journal, now = self._node.connections, self._node.journal, time.monotonic()
+        journal.flush(now)
+        connections.acknowledger()()
+        journal.outbox.send(connections.upstream)
+        connections.close_brokers()
+        journal.outbox.collect(connections.upstream, now)
 
     def _shut_down(self) -> None:
         self._supervisor.tell("STOPPING=1")
         self._control.close()
         for extension in self._extensions:
             extension.close()
-        self.connections.close_ports()
+        self._node.connections.close_ports()
         self._disconnect()
-        self.journal.flush(time.monotonic(), everything=True)
-        self.journal.close()
+        self._node.journal.flush(time.monotonic(), everything=True)
+        self._node.journal.close()
         log.info("stopped")

@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+from agent.daemon.inputs import Listener
+from agent.daemon.node import Node
 from agent.pipeline.events import Event
 from agent.settings.schema import Settings
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 # Each part's class in this package, and whether the settings turn it on.
 EXTENSIONS: dict[str, Callable[[Settings], object]] = {
@@ -21,14 +19,12 @@ EXTENSIONS: dict[str, Callable[[Settings], object]] = {
     "summaries:Summaries": lambda settings: settings.summaries.every,
 }
 
-Listener = Callable[[str, bytes, bool], None]  # topic, payload, retained
-
 
 class Extension:
     """Made before the daemon's connections, and again on each reload. It must never block."""
 
-    def __init__(self, daemon: Daemon) -> None:
-        self.daemon = daemon
+    def __init__(self, node: Node) -> None:
+        self.node = node
 
     def listeners(self) -> dict[str, Listener]:
         """Topics to subscribe to on the upstream broker, with no wildcards."""
@@ -52,10 +48,10 @@ class Extension:
         """Release what it holds."""
 
 
-def start_extensions(daemon: Daemon) -> list[Extension]:
+def start_extensions(node: Node) -> list[Extension]:
     started = []
     for place, is_on in EXTENSIONS.items():
-        if is_on(daemon.settings):
+        if is_on(node.settings):
             module, _, name = place.partition(":")
-            started.append(getattr(import_module(f"{__package__}.{module}"), name)(daemon))
+            started.append(getattr(import_module(f"{__package__}.{module}"), name)(node))
     return started

@@ -7,15 +7,13 @@ import math
 import random
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 from agent.daemon.discovery import BUTTONS, Listing
-from agent.daemon.extensions import Extension, Listener
+from agent.daemon.extensions import Extension
+from agent.daemon.inputs import Listener
+from agent.daemon.node import Node
 from agent.pipeline.events import INFO, Event
 from drivers.mqtt.link import MqttLink
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 NOTE = "home_assistant"
 PACE = 0.05  # seconds between messages
@@ -28,10 +26,10 @@ MOST_MESSAGES = 5  # in a problem sensor's attributes
 class HomeAssistant(Extension):
     """It queues names, and writes a payload only when its turn comes, so a backlog is small and current."""
 
-    def __init__(self, daemon: Daemon) -> None:
-        super().__init__(daemon)
-        self._prefix, self._node = daemon.settings.home_assistant.prefix, daemon.settings.agent.node
-        self._notes = daemon.pipeline.incidents.notes
+    def __init__(self, node: Node) -> None:
+        super().__init__(node)
+        self._prefix, self._node = node.settings.home_assistant.prefix, node.settings.agent.node
+        self._notes = node.pipeline.incidents.notes
         # Each listing's optional entities: those it should have, and those Home Assistant may hold.
         self._wanted: dict[Listing, list[str]] = {}
         self._listed = {Listing(*row[:3]): row[3:] for row in self._notes.get(NOTE, [])}
@@ -51,10 +49,10 @@ class HomeAssistant(Extension):
             self._to_update[self._listing_for(event.fields["device"])] = None
 
     def service(self, now: float, ready: set[int]) -> None:
-        link = self.daemon.connections.upstream
+        link = self.node.connections.upstream
         if not link.up:
             return
-        if self._generation != self.daemon.pipeline.census.generation:
+        if self._generation != self.node.pipeline.census.generation:
             self._take_census()
         if self._connection != (link, link.connections) or now >= self._born_again_at:
             self._connection, self._born_again_at = (link, link.connections), math.inf
@@ -66,7 +64,7 @@ class HomeAssistant(Extension):
             self._remember(dict(self._wanted))
 
     def patience(self, now: float) -> float:
-        if not self.daemon.connections.upstream.up:
+        if not self.node.connections.upstream.up:
             return math.inf
         return min(self._send_at if self._has_work() else self._settled_at, self._born_again_at) - now
 
@@ -81,10 +79,10 @@ class HomeAssistant(Extension):
         return listing if listing in self._wanted else listing._replace(device=None)
 
     def _take_census(self) -> None:
-        pipeline, before = self.daemon.pipeline, self._wanted
+        pipeline, before = self.node.pipeline, self._wanted
         self._generation = pipeline.census.generation
         learners = pipeline.school.tutors if pipeline.school else {}
-        buttons = sorted(BUTTONS) if self.daemon.settings.control.mqtt else []
+        buttons = sorted(BUTTONS) if self.node.settings.control.mqtt else []
         itself = Listing(self._prefix, self._node, None)
         self._wanted = {itself: []} | {
             itself._replace(device=name): [*buttons, "state"] if name in learners else buttons
@@ -135,7 +133,7 @@ class HomeAssistant(Extension):
     def _problem(self, listing: Listing) -> dict[str, object]:
         messages = [
             incident.message
-            for (device, _, _), incident in self.daemon.pipeline.incidents.open.items()
+            for (device, _, _), incident in self.node.pipeline.incidents.open.items()
             if incident.severity != INFO and self._listing_for(device) == listing
         ]
         return {"state": "ON" if messages else "OFF", "messages": messages[-MOST_MESSAGES:]}

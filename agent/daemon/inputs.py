@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from agent import topics
-from agent.daemon.extensions import Listener
-from agent.daemon.mute import MuteWatch
-from agent.daemon.refusals import Refusals
+from agent.daemon.intake import Intake
+from agent.daemon.reopening import Reopening
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matches
@@ -17,6 +16,7 @@ from drivers.formats.streams import StreamDecoder
 from drivers.mqtt.link import MqttLink
 
 log = logging.getLogger("driftd")
+Listener = Callable[[str, bytes, bool], None]  # topic, payload, retained
 
 
 class MqttInput:
@@ -28,22 +28,23 @@ class MqttInput:
         client_id: str,
         sources: Sequence[MqttSource],
         pipeline: Pipeline,
-        refusals: Refusals,
+        intake: Intake,
         will: tuple[str, bytes] | None,
         listeners: Mapping[str, Listener],
     ) -> None:
-        self.messages = 0
+        self._intake = intake
         self._pipeline = pipeline
         self._routes = [
-            (each.topics, MessageDecoder(refusals, each.decode_options), pipeline.add_source(each.title))
+            (each.topics, MessageDecoder(intake.refuse, each.decode_options), pipeline.add_source(each.title))
             for each in sources
         ]
         filters = [topic for source in sources for topic in source.topics]
-        self._listeners = listeners
+        self.listeners = listeners
         self.driver = MqttLink(broker, client_id, [*filters, *listeners], self._on_message, will)
 
-    def service(self, now: float) -> None:
-        link = self.driver
+    def service(self, now: float) -> bool:
+        """Returns whether anything had arrived."""
+        link, before = self.driver, self.driver.received
         link.service(now)
         for filters, _, source in self._routes:
             problem = link.problem
@@ -53,14 +54,15 @@ class MqttInput:
                 problem = problem or f"the broker refuses the subscription to {', '.join(refused)}"
             if link.up or problem:
                 self._pipeline.set_link(source, problem)
+        return link.received != before
 
     def _on_message(self, topic: str, payload: bytes, retained: bool) -> None:
-        if topic in self._listeners:
-            self._listeners[topic](topic, payload, retained)
+        if topic in self.listeners:
+            self.listeners[topic](topic, payload, retained)
             return
         if retained or topic.startswith(topics.ROOT):
             return
-        self.messages += 1
+        self._intake.messages += 1
         for route in self._routes:
             filters, decoder, source = route
             if route is self._routes[-1] or any(matches(each, topic) for each in filters):
@@ -70,34 +72,39 @@ class MqttInput:
 
 
 class SerialInput:
-    def __init__(self, settings: SerialSource, pipeline: Pipeline, refusals: Refusals) -> None:
+    def __init__(self, settings: SerialSource, pipeline: Pipeline, intake: Intake) -> None:
         from drivers.serial_port import SerialPort  # pyserial is loaded only where there is a port
 
-        self.messages = 0
+        self._intake = intake
         self._pipeline = pipeline
         self._source = pipeline.add_source(settings.title, wired=True)
-        self._decoder = StreamDecoder(settings.title, refusals, settings.decode_options)
-        self._mute = MuteWatch(pipeline.clock.elapsed)
+        self._decoder = StreamDecoder(settings.title, intake.refuse, settings.decode_options)
+        self._had_data = False
+        self._reopening = Reopening(pipeline.clock.elapsed)
         self.driver = SerialPort(settings.port, settings.baud, self._on_data, self._on_open)
 
-    def service(self, now: float) -> None:
-        pipeline, before = self._pipeline, self.messages
+    def service(self, now: float) -> bool:
+        """Returns whether anything had arrived, readable or not."""
+        pipeline, before = self._pipeline, self._intake.messages
+        self._had_data = False
         self.driver.service(now)
-        if self.messages != before:
-            self._mute.heard(pipeline.clock.elapsed)
-        elif self.driver.up and self._mute.should_reopen(pipeline.clock.elapsed, self._is_overdue):
+        if self._intake.messages != before:
+            self._reopening.heard(pipeline.clock.elapsed)
+        elif self.driver.up and self._reopening.should_reopen(pipeline.clock.elapsed, self._is_overdue):
             log.info("%s: no readings for a long time; reopening the port", self._source.name)
             self.driver.reopen()
         pipeline.set_link(self._source, self.driver.problem)
+        return self._had_data
 
     def _is_overdue(self) -> bool:
         return self._pipeline.silence.is_overdue(self._source)
 
     def _on_open(self) -> None:
-        self._mute.opened(self._pipeline.clock.elapsed)
+        self._reopening.opened(self._pipeline.clock.elapsed)
         self._decoder.opened()
 
     def _on_data(self, data: bytes) -> None:
+        self._had_data = True
         for reading in self._decoder.feed(data):
-            self.messages += 1
+            self._intake.messages += 1
             self._pipeline.feed(reading, self._source)

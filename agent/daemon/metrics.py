@@ -6,16 +6,13 @@ import math
 import socket
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from agent.daemon import status
 from agent.daemon.extensions import Extension
+from agent.daemon.node import Node
 from agent.pipeline.events import CLASS_OF, SEVERITIES
 from agent.request_server import RequestServer
 from agent.version import VERSION, build
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 RETRY_AFTER = 5.0  # seconds
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
@@ -24,10 +21,10 @@ Samples = list[tuple[dict[str, str], int]]
 
 
 class Metrics(Extension):
-    def __init__(self, daemon: Daemon) -> None:
-        super().__init__(daemon)
-        assert daemon.settings.metrics.listen
-        host, port = daemon.settings.metrics.listen
+    def __init__(self, node: Node) -> None:
+        super().__init__(node)
+        assert node.settings.metrics.listen
+        host, port = node.settings.metrics.listen
         title = f"metrics cannot be served on {host} port {port}"
         self._server = RequestServer(title, lambda: _listen(host, port), self._answer, RETRY_AFTER)
 
@@ -48,7 +45,7 @@ class Metrics(Extension):
             return None
         if not request.startswith((b"GET /metrics ", b"GET /metrics?")):
             return _response("404 Not Found", "Only GET /metrics is served.\n")
-        return _response("200 OK", "".join(line for each in _families(self.daemon) for line in _lines(*each)))
+        return _response("200 OK", "".join(line for each in _families(self.node) for line in _lines(*each)))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -64,9 +61,9 @@ def _response(outcome: str, text: str) -> bytes:
     ).encode() + body
 
 
-def _families(daemon: Daemon) -> list[tuple[str, str, int | Samples]]:
+def _families(node: Node) -> list[tuple[str, str, int | Samples]]:
     """Every label's values are fixed or configured, so nothing that a sensor sends adds a series."""
-    summary, pipeline = status.summary(daemon, 0), daemon.pipeline
+    summary, pipeline = status.summary(node, 0), node.pipeline
     opened = Counter((key[2], incident.severity) for key, incident in pipeline.incidents.open.items())
     incidents = [
         ({"class": name, "kind": kind, "severity": severity}, opened[kind, severity])

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from statistics import StatisticsError, correlation
 from typing import Any
 
 from agent.control_socket import Json
-from agent.daemon.question import LEVELS, Query
+from agent.daemon.node import Node
+from agent.daemon.question import LEVELS, Question
 from agent.errors import UsageError
 from agent.pipeline.device import Device
 from agent.pipeline.events import timestamp
@@ -36,9 +36,14 @@ def describe(moments: Moments) -> Json:
     }
 
 
+class Query(Question):
+    def obey(self, node: Node) -> Json:
+        return Inquiry(self, node.pipeline).answer()
+
+
 @dataclass(frozen=True)
 class Inquiry:
-    query: Query
+    query: Question
     pipeline: Pipeline
 
     def answer(self) -> Json:
@@ -207,6 +212,8 @@ def _near(wanted: str, names: list[str]) -> str:
 
 def _pearson(xs: list[float], ys: list[float]) -> float:
     """NaN unless both vary."""
+    from statistics import StatisticsError, correlation  # it takes 1 MiB
+
     try:
         return max(-1.0, min(1.0, correlation(_rescaled(xs), _rescaled(ys))))
     except StatisticsError:

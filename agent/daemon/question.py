@@ -1,19 +1,14 @@
-"""The `query` request. What answers it is loaded only once it is asked."""
+"""What the `query` request can ask."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from agent.control_socket import Json
 from agent.settings.tables import setting
 from agent.settings.values import ExpectedError, list_of, one_of, time_span
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 from models.units import HOUR
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 ASKS = ("stats", "averages", "history", "count", "sample", "topic", "value", "word", "correlation")
 LEVELS = {"minute": MINUTES, "hour": HOURS, "day": DAYS}
@@ -41,7 +36,7 @@ def _shares(value: object) -> tuple[float, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Query:
+class Question:
     ask: str = setting(one_of(ASKS), "stats")
     name: str = setting(_name)
     quantiles: tuple[float, ...] = setting(_shares, (0.05, 0.25, 0.5, 0.75, 0.95))
@@ -50,8 +45,3 @@ class Query:
     value: float | None = setting(_number, None)
     word: str | None = setting(_name, None)
     other: str | None = setting(_name, None)
-
-    def obey(self, daemon: Daemon) -> Json:
-        from agent.daemon.query import Inquiry
-
-        return Inquiry(self, daemon.pipeline).answer()

@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 from collections import deque
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from agent import topics
 from agent.control_socket import Json
 from agent.daemon import control
-from agent.daemon.extensions import Extension, Listener
+from agent.daemon.extensions import Extension
+from agent.daemon.inputs import Listener
+from agent.daemon.node import Node
 from agent.request_server import MOST_REQUEST_BYTES
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 IDS_REMEMBERED = 100
 LONGEST_ID = 128
@@ -25,13 +23,13 @@ MOST_REPLY_BYTES = 200_000
 class RemoteControl(Extension):
     """A retained command is ignored. A redelivered one is obeyed only if its `id` shows that it is new."""
 
-    def __init__(self, daemon: Daemon) -> None:
-        super().__init__(daemon)
+    def __init__(self, node: Node) -> None:
+        super().__init__(node)
         self._commands: deque[tuple[bytes, bool]] = deque()
         self._replies: deque[bytes] = deque(maxlen=MOST_WAITING)
 
     def listeners(self) -> dict[str, Listener]:
-        return {topics.of_node(self.daemon.settings.agent.node, "command"): self._on_command}
+        return {topics.of_node(self.node.settings.agent.node, "command"): self._on_command}
 
     def patience(self, now: float) -> float:
         return 0.0 if self._commands else super().patience(now)
@@ -39,14 +37,14 @@ class RemoteControl(Extension):
     def service(self, now: float, ready: set[int]) -> None:
         if self._commands:  # one a turn, so that a flood of them does not hold up the readings
             self._reply(self._obey(*self._commands.popleft()))
-        topic = topics.of_node(self.daemon.settings.agent.node, "reply") if self._replies else ""
-        while self._replies and self.daemon.connections.upstream.publish(topic, self._replies[0]):
+        topic = topics.of_node(self.node.settings.agent.node, "reply") if self._replies else ""
+        while self._replies and self.node.connections.upstream.publish(topic, self._replies[0]):
             self._replies.popleft()
 
     def _on_command(self, _topic: str, payload: bytes, retained: bool) -> None:
         if payload and not retained and len(self._commands) < MOST_WAITING:
             self._commands.append(
-                (payload[: MOST_REQUEST_BYTES + 1], self.daemon.connections.upstream.redelivered)
+                (payload[: MOST_REQUEST_BYTES + 1], self.node.connections.upstream.redelivered)
             )
 
     def _obey(self, payload: bytes, redelivered: bool) -> Json:
@@ -57,14 +55,14 @@ class RemoteControl(Extension):
         if identity is None:
             if redelivered:
                 return {"error": "this was redelivered, and may have been obeyed; send it again, with an id"}
-            return control.obey(self.daemon, fields)
+            return control.obey(self.node, fields)
         if not isinstance(identity, str | int) or len(str(identity)) > LONGEST_ID:
             return {"error": f"an id is a whole number, or text of at most {LONGEST_ID} characters"}
-        notes = self.daemon.pipeline.incidents.notes
+        notes = self.node.pipeline.incidents.notes
         seen = notes.get("command_ids", [])
         if identity in seen:
             return {"id": identity, "error": "a command with this id has been obeyed already"}
-        answer = control.obey(self.daemon, fields)
+        answer = control.obey(self.node, fields)
         if "error" not in answer and fields and fields.get("command") not in control.READ_ONLY:
             notes.keep("command_ids", [*seen, identity][-IDS_REMEMBERED:])
         return {"id": identity} | answer

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from agent.daemon.node import Node
 from agent.pipeline.device import Device
 from agent.pipeline.events import SCHEMA, publishable, timestamp
 from agent.pipeline.incidents import Incident, Key
@@ -13,30 +14,27 @@ from agent.pipeline.outlook import expected_range, warm_up
 from agent.version import VERSION
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
-
 MOST_LISTED = 20  # on the status topic, which must fit any broker's packet limit
 MOST_HISTORIES = 16  # channels a request, since no readings are taken while it is answered
 LEVELS = {"minutes": MINUTES, "hours": HOURS, "days": DAYS}
 
 
-def summary(daemon: Daemon, most_listed: int | None = MOST_LISTED) -> dict[str, Any]:
-    pipeline, upstream = daemon.pipeline, daemon.connections.upstream
+def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]:
+    pipeline, upstream = node.pipeline, node.connections.upstream
     census, incidents = pipeline.census, pipeline.incidents.open
     return {
         "schema": SCHEMA,
         "state": "online",
-        "node": daemon.settings.agent.node,
+        "node": node.settings.agent.node,
         "version": VERSION,
         "time": timestamp(pipeline.clock.wall),
-        "messages": daemon.connections.messages,
+        "messages": node.connections.intake.messages,
         "readings": pipeline.readings,
         "devices": len(pipeline.devices),
         "channels": sum(len(device.channels) for device in pipeline.devices.values()),
         "on_probation": len(census.probation.sightings),
         "skipped": {
-            "unreadable": daemon.refusals.count,
+            "unreadable": node.connections.intake.refused,
             "late": pipeline.late,
             "repeated": pipeline.repeated,
             "internal_errors": pipeline.crashes.count,
@@ -44,7 +42,7 @@ def summary(daemon: Daemon, most_listed: int | None = MOST_LISTED) -> dict[str, 
             "dropped_from_probation": census.probation.dropped,
         },
         "memory": {"budget": census.budget, "used": census.used},
-        "outbox": daemon.journal.depth,
+        "outbox": node.journal.depth,
         "upstream": {"up": upstream.up, "problem": upstream.problem},
         "sources": [
             {"name": source.name, "up": not source.problem, "problem": source.problem}
@@ -56,14 +54,14 @@ def summary(daemon: Daemon, most_listed: int | None = MOST_LISTED) -> dict[str, 
     }
 
 
-def details(daemon: Daemon) -> dict[str, Any]:
-    now = daemon.pipeline.clock.elapsed
-    watched = [_device(device, now) for _, device in sorted(daemon.pipeline.devices.items())]
-    whole = summary(daemon, None)
-    if school := daemon.pipeline.school:
+def details(node: Node) -> dict[str, Any]:
+    now = node.pipeline.clock.elapsed
+    watched = [_device(device, now) for _, device in sorted(node.pipeline.devices.items())]
+    whole = summary(node, None)
+    if school := node.pipeline.school:
         for learner in whole["learners"]:
             learner["memory"] = school.memory_of(learner["device"])
-    return whole | {"last_unreadable": daemon.refusals.latest, "watched": watched}
+    return whole | {"last_unreadable": node.connections.intake.last_refusal, "watched": watched}
 
 
 def channel_paths(value: object) -> list[list[str]]:
@@ -77,11 +75,11 @@ def channel_paths(value: object) -> list[list[str]]:
     raise ValueError(f"expected at most {MOST_HISTORIES} pairs of a device and a channel")
 
 
-def histories(daemon: Daemon, paths: list[list[str]]) -> dict[str, Any]:
+def histories(node: Node, paths: list[list[str]]) -> dict[str, Any]:
     """The start, lowest and highest of each period that had values. A channel that has gone is left out."""
-    now, found = daemon.pipeline.clock.wall, []
+    now, found = node.pipeline.clock.wall, []
     for device_name, name in paths:
-        device = daemon.pipeline.devices.get(device_name)
+        device = node.pipeline.devices.get(device_name)
         if device and (channel := device.channels.get(name)):
             tilted = channel.summary.tilted
             periods = {

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 from agent import topics
 from agent.control_socket import Json
 from agent.daemon.extensions import Extension
+from agent.daemon.node import Node
 from agent.daemon.query import describe
 from agent.pipeline.device import Device
 from agent.pipeline.events import SCHEMA, timestamp
@@ -17,9 +17,6 @@ from drivers.broker import topic_safe
 from models.synopses.moments import Moments
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 from models.units import DAY, HOUR, MINUTE
-
-if TYPE_CHECKING:
-    from agent.daemon.daemon import Daemon
 
 GRACE = 5.0  # seconds after a period's end, for readings on their way
 SLICE = 0.01  # seconds of a turn
@@ -31,15 +28,15 @@ _LEVELS = ((DAYS, DAY, 31 * DAY), (HOURS, HOUR, DAY), (MINUTES, MINUTE, HOUR))
 class Summaries(Extension):
     """Each is read from the channels' history as it is sent, so only names wait in memory."""
 
-    def __init__(self, daemon: Daemon) -> None:
-        super().__init__(daemon)
-        self._every = daemon.settings.summaries.every or HOUR
+    def __init__(self, node: Node) -> None:
+        super().__init__(node)
+        self._every = node.settings.summaries.every or HOUR
         self._level, _, self._reach = next(level for level in _LEVELS if self._every % level[1] == 0)
         self._end = self._last_end()
         self._waiting: deque[str] = deque()
 
     def service(self, now: float, ready: set[int]) -> None:
-        pipeline, upstream = self.daemon.pipeline, self.daemon.connections.upstream
+        pipeline, upstream = self.node.pipeline, self.node.connections.upstream
         if (end := self._last_end()) != self._end:
             self._waiting = deque(pipeline.devices if end > self._end else ())
             self._end = end
@@ -55,17 +52,17 @@ class Summaries(Extension):
                 return
 
     def patience(self, now: float) -> float:
-        if self._waiting and self.daemon.connections.upstream.up:
+        if self._waiting and self.node.connections.upstream.up:
             return PAUSE
-        return max(self._end + self._every + GRACE - self.daemon.pipeline.clock.wall, PAUSE)
+        return max(self._end + self._every + GRACE - self.node.pipeline.clock.wall, PAUSE)
 
     def _last_end(self) -> float:
-        return (self.daemon.pipeline.clock.wall - GRACE) // self._every * self._every
+        return (self.node.pipeline.clock.wall - GRACE) // self._every * self._every
 
     def _channels(self, device: Device) -> Json:
         described = {}
         for name, channel in device.channels.items():
-            if any(glob.matches(f"{device.name}/{name}") for glob in self.daemon.settings.summaries.match):
+            if any(glob.matches(f"{device.name}/{name}") for glob in self.node.settings.summaries.match):
                 total = Moments()
                 for start, moments in channel.summary.tilted.history(self._level, self._end - 1.0):
                     if start >= self._end - self._every:
@@ -75,14 +72,14 @@ class Summaries(Extension):
         return described
 
     def _publish(self, device: str, channels: Json) -> bool:
-        node = self.daemon.settings.agent.node
+        name = self.node.settings.agent.node
         summary = {
             "schema": SCHEMA,
-            "node": node,
+            "node": name,
             "device": device,
             "start": timestamp(self._end - self._every),
             "end": timestamp(self._end),
             "channels": channels,
         }
-        topic = topics.of_node(node, f"summary/{topic_safe(device)}")
-        return self.daemon.connections.upstream.publish(topic, json.dumps(summary).encode())
+        topic = topics.of_node(name, f"summary/{topic_safe(device)}")
+        return self.node.connections.upstream.publish(topic, json.dumps(summary).encode())

@@ -27,7 +27,7 @@ class Outbox:
         self.more_stored = True
         self._window: dict[int, Letter] = {}
         self._sent: set[int] = set()
-        self._connection = 0
+        self._connection: tuple[MqttLink, int] | None = None
         self._retry_at = math.inf
         self._retry_delay = FIRST_RETRY
 
@@ -90,16 +90,12 @@ class Outbox:
                 self.delivered.add(position)
 
     def send(self, link: MqttLink) -> None:
-        if link.connections != self._connection:
-            self.start_again(link)
+        if self._connection != (link, link.connections):  # a new one knows nothing of what was sent
+            self._connection = (link, link.connections)
+            self._sent.clear()
+            self._retry_delay = FIRST_RETRY
         for position, letter in self._window.items():
             if position not in self._sent:
                 if not link.publish(letter.topic, letter.payload.encode(), token=position):
                     break
                 self._sent.add(position)
-
-    def start_again(self, link: MqttLink) -> None:
-        """A new connection knows nothing of what was sent on the last."""
-        self._connection = link.connections
-        self._sent.clear()
-        self._retry_delay = FIRST_RETRY

@@ -10,7 +10,7 @@ from models.units import HOUR
 LONGEST_WAIT = 12 * HOUR
 
 
-class MuteWatch:
+class Reopening:
     """Reopening cures a hung adapter, but resets most Arduinos, so each try waits twice as long."""
 
     def __init__(self, now: float) -> None:

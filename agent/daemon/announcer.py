@@ -1,0 +1,50 @@
+"""What goes upstream besides events: the node's status, its devices' states, and requests for labels."""
+
+from __future__ import annotations
+
+import json
+import math
+
+from agent import topics
+from agent.daemon import status
+from agent.daemon.node import Node
+from agent.daemon.retained import Retained
+from agent.pipeline.states import changed_states
+from drivers.mqtt.link import MqttLink
+
+STATUS_EVERY = 60.0
+STATUS_AT_MOST_EVERY = 1.0
+
+
+class Announcer:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._name = node.settings.agent.node
+        self._states = Retained()
+        self._status_sent_at = 0.0
+        self._status_covers: tuple[MqttLink, int, int] | None = None
+
+    def service(self, now: float) -> None:
+        pipeline, upstream = self._node.pipeline, self._node.connections.upstream
+        if now >= self.status_due():
+            payload = json.dumps(status.summary(self._node)).encode()
+            if upstream.publish(topics.of_node(self._name, "status"), payload, retain=True):
+                self._status_sent_at, self._status_covers = now, self._situation()
+        for device, state in changed_states(pipeline).items():
+            self._states.set(topics.state(self._name, device), state)
+        if school := pipeline.school:
+            for device, request in list(school.requests.items()):
+                topic = topics.of_device(self._name, "requests", device)
+                if upstream.publish(topic, json.dumps(request).encode()):
+                    del school.requests[device]
+        self._states.send(upstream)
+
+    def status_due(self) -> float:
+        if not self._node.connections.upstream.up:
+            return math.inf
+        stale = self._status_covers != self._situation()
+        return self._status_sent_at + (STATUS_AT_MOST_EVERY if stale else STATUS_EVERY)
+
+    def _situation(self) -> tuple[MqttLink, int, int]:
+        upstream = self._node.connections.upstream
+        return upstream, upstream.connections, self._node.pipeline.incidents.seq
