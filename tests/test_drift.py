@@ -90,7 +90,7 @@ def test_a_value_counts_for_as_long_as_it_stood():
         history.add(50.0, 60.0)
     history.end_day(1)
     assert history.means[0] == pytest.approx(20)
-    assert history.deviations[0] == pytest.approx(math.sqrt(300))
+    assert history.deviation(0) == pytest.approx(math.sqrt(300))
 
 
 @pytest.mark.parametrize(("factor", "cause"), [(5, "spread-wider"), (0.15, "spread-narrower")])

@@ -10,6 +10,8 @@ from simulated import DAY, HOUR, Run, room
 
 from models import codec
 from models.signals.finding import Sample
+from models.signals.modes import MOST_MODES, Mode
+from models.size import size_of
 
 LIMITS = '[[channel]]\nmatch = "*"\nvalid = [-50, 100]\nlimits = [0, 30]'
 
@@ -53,7 +55,7 @@ def test_a_flapping_sensor_does_not_flood_and_clears_in_the_end():
 
 
 def test_junk_topics_stay_on_probation_and_established_devices_keep_their_place():
-    run = Run('[agent]\nmemory = "256 KiB"').play(HOUR, 60, room())
+    run = Run('[agent]\nmemory = "1 MiB"').play(HOUR, 60, room())
     for junk in range(20_000):
         run.send({"x": 1}, f"junk/{junk}")
     assert list(run.pipeline.devices) == ["dev"]
@@ -62,7 +64,7 @@ def test_junk_topics_stay_on_probation_and_established_devices_keep_their_place(
         for _ in range(10):
             run.send({"x": 1, "y": 2}, f"real/{device}")
     census = run.pipeline.census
-    assert 0.8 * census.budget < census.used <= census.budget
+    assert 0.9 * census.budget < census.used <= census.budget
     run.send({"x": -127})
     assert run.story() == [("raised", "capacity"), ("raised", "invalid")]
     assert run.events[0]["device"] == "driftd"
@@ -194,3 +196,17 @@ def test_many_devices_that_fall_silent_are_all_named_over_a_few_turns():
     run.play(4 * HOUR, 300, lambda t: {name: {"x": 1} for name in names[100:]})
     assert sorted(e["device"] for e in run.found(kind="silent")) == sorted(names[:100])
     assert 1 < len({e["at"] for e in run.events}) < 10
+
+
+def test_room_for_modes_comes_and_goes_with_the_second_channel():
+    run, signal = Run(), room()
+    census, empty = run.pipeline.census, run.pipeline.census.used
+    alone = run.play(HOUR, 60, signal).pipeline.census.used
+    run.play(HOUR, 60, lambda t: {"x": signal(t), "y": signal(t)})
+    device = run.pipeline.devices["dev"]
+    device.modes.modes = [Mode() for _ in range(MOST_MODES)]
+    assert size_of(device) < census.used - empty
+    census.remove_channel(device, "y", "unwatched")
+    assert size_of(device) + empty < census.used == alone
+    census.remove_device(device, "unwatched")
+    assert census.used == empty

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from models.arrays import integers
 from models.chance import Chance
 from models.change.adwin import Adwin
 from models.change.cumulative import Cusum, PageHinkley
@@ -17,6 +18,7 @@ from models.synopses.averages import ExponentialAverage, MovingWindow
 from models.synopses.count_min import CountMin, text_key
 from models.synopses.exponential_histogram import ExponentialHistogram
 from models.synopses.moments import Correlation, Moments
+from models.synopses.packed import lane, narrow, set_lane, set_narrow
 from models.synopses.quantiles import Quantiles
 from models.synopses.reservoir import Reservoir
 from models.synopses.summary import Summary
@@ -163,6 +165,37 @@ def test_tilted_periods_are_exact(start):
     assert tilted.since(-math.inf, now)[1].count == len(readings)
 
 
+@pytest.mark.parametrize("offset", [0.0, 1e6])
+def test_a_day_of_merges_keeps_seven_digits_of_its_range(offset):
+    values, tilted = noise(2880, offset), TiltedWindows()
+    for number, x in enumerate(values):
+        tilted.add(x, MIDNIGHT + 30.0 * number)
+    day, allowed = tilted.history(DAYS, MIDNIGHT)[-1][1], 1e-7 * (max(values) - min(values))
+    assert day.mean == pytest.approx(statistics.fmean(values), rel=0, abs=allowed)
+    assert day.deviation() == pytest.approx(statistics.stdev(values), rel=0, abs=allowed)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32])
+def test_a_lane_leaves_its_neighbours_alone(bits):
+    chance, cells, plain = random.Random(bits), integers(3), [0] * (3 * 64 // bits)
+    for _ in range(500):
+        index = chance.randrange(len(plain))
+        plain[index] = chance.choice([0, 2**bits - 1, 2 ** (bits - 1), chance.getrandbits(bits)])
+        set_lane(cells, index, bits, plain[index])
+        assert [lane(cells, place, bits) for place in range(len(plain))] == plain
+
+
+def test_a_narrow_number_keeps_seven_digits_and_saturates():
+    cells = integers(1)
+    assert math.isnan(narrow(cells, 1))
+    for x in [0.0, math.nan, *(x * 10.0**power for x in noise(8) for power in range(-35, 36))]:
+        set_narrow(cells, 1, x)
+        assert narrow(cells, 1) == pytest.approx(x, rel=5e-8, abs=0, nan_ok=True)
+    set_narrow(cells, 0, -math.inf)
+    set_narrow(cells, 1, 5e-324)
+    assert -math.inf < narrow(cells, 0) < -1e38 and narrow(cells, 1) == 0
+
+
 @pytest.mark.parametrize("wrong", [0.0, MIDNIGHT + 9000 * DAY])
 def test_a_spell_of_wrong_time_costs_at_most_the_slots_it_touches(wrong):
     tilted = TiltedWindows()
@@ -263,7 +296,7 @@ def test_a_summary_feeds_every_part():
     assert summary.arrivals.count(600, now) == pytest.approx(600, rel=0.1)
     assert len(set(summary.reservoir.sample()) & set(values)) == 32
     assert summary.quantiles.quantile(0.5) == pytest.approx(statistics.median(values), abs=0.05)
-    assert size_of(summary) <= (8 if COMPILED else 12) * 1024
+    assert size_of(summary) <= (7 if COMPILED else 11) * 1024
 
 
 @pytest.mark.parametrize(

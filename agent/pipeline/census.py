@@ -8,13 +8,14 @@ from sys import getsizeof
 from agent.pipeline.clock import Clock
 from agent.pipeline.device import Device
 from agent.pipeline.incidents import NODE, Incidents
-from agent.pipeline.mode_watch import NAMES_BYTES
+from agent.pipeline.mode_watch import MODES_BYTES
 from agent.pipeline.probation import ENTRY_BYTES, Probation
 from agent.pipeline.rulebook import Rulebook
 from agent.pipeline.tally import Tally, width_for
 from agent.settings.schema import Settings
 from drivers.reading import Reading
 from models.signals.channel import Channel
+from models.signals.modes import Modes
 from models.signals.rhythm import SHORTEST_SILENCE
 from models.signals.rules import Rules
 from models.size import size_of
@@ -44,7 +45,7 @@ class Census:
         self._taken = 0
         self._refused_at = clock.elapsed
         self._channel_bytes = size_of(Channel(Rules(), 0.0)) + BOOKKEEPING_BYTES
-        self._device_bytes = size_of(Device("", "", clock)) + NAMES_BYTES + BOOKKEEPING_BYTES
+        self._device_bytes = size_of(Device("", "", clock)) + BOOKKEEPING_BYTES
         self.budget = self._reserved = self._room = 0
         self.rulebook = Rulebook(())
         self.probation = Probation(0)
@@ -89,7 +90,8 @@ class Census:
         urgent = self._breaks_bounds(device.name, name, x)
         if not (urgent or self.probation.served((device.name, name), CHANNEL_PROBATION)):
             return None
-        if not self._take(self._channel_cost(name), f"{device.name}/{name}"):
+        cost = self._channel_cost(name) + (MODES_BYTES if len(device.channels) == 1 else 0)
+        if not self._take(cost, f"{device.name}/{name}"):
             return None
         return self.start_channel(device, name)
 
@@ -137,6 +139,10 @@ class Census:
         self.generation += 1
         self._taken -= self._channel_cost(name)
         self._incidents.clear_all(device.name, cause, name)
+        if len(device.channels) == 1:  # it takes two to have modes
+            self._taken -= MODES_BYTES
+            device.modes = Modes()
+            self._incidents.withdraw((device.name, None, "predicted"), "bad-mode", cause)
 
     def review(self) -> set[str]:
         """Retire what is long gone, and end `capacity` once all fits. Returns the devices that went."""
@@ -169,7 +175,8 @@ class Census:
         return self._channel_bytes + getsizeof(name)
 
     def _cost(self, device: str, channels: list[str]) -> int:
-        return self._device_bytes + getsizeof(device) + sum(map(self._channel_cost, channels))
+        modes = MODES_BYTES if len(channels) > 1 else 0
+        return self._device_bytes + modes + getsizeof(device) + sum(map(self._channel_cost, channels))
 
     def _take(self, cost: int, name: str) -> bool:
         if self._taken + cost <= self._room:

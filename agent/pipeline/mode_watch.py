@@ -15,6 +15,7 @@ from agent.text import number
 from models.signals.detector import ASTRAY, BROKEN
 from models.signals.modes import APART, MOST_AXES, MOST_MODES, Mode, Modes
 from models.signals.novelty import Novelty
+from models.size import size_of
 from models.units import DAY
 
 LEARNING_READINGS: Final = 1000.0  # modes found sooner, and within the first day, are not news
@@ -26,7 +27,8 @@ SETTLED_SHARE: Final = 0.7  # of readings that must be in some mode
 EXPLAINS_FOR: Final = 100  # readings after entering a mode
 EXPLAINED: Final = ("shift", "extreme", "pattern")
 LONGEST_NAME: Final = 64
-NAMES_BYTES: Final = MOST_MODES * LONGEST_NAME + MOST_AXES * 96
+# What a device's modes can grow to, with their names and those of their axes.
+MODES_BYTES: Final = MOST_MODES * (size_of([Mode()]) - size_of([]) + LONGEST_NAME) + MOST_AXES * 96
 
 
 @final
@@ -95,21 +97,19 @@ def explains(device: Device, channel: str, kind: str) -> bool:
 def is_at_home(device: Device) -> bool:
     """Whether it is in one of several modes, and has known this one for a day."""
     modes = device.modes
+    if modes.known < 2 or modes.inside < 0:
+        return False
     mode = modes.modes[modes.inside]
-    return (
-        modes.known > 1
-        and modes.inside >= 0
-        and mode.trusted
-        and device.timeline.time - mode.found_at > DAY
-        and _is_machine(device)
-    )
+    return mode.trusted and device.timeline.time - mode.found_at > DAY and _is_machine(device)
 
 
 def state_of(device: Device) -> dict[str, Any] | None:
     """What goes on the device's state topic; None until it has more than one mode, or a named one."""
     modes = device.modes
+    if modes.current < 0:
+        return None
     mode = modes.modes[modes.current]
-    if modes.current < 0 or not (mode.name or (modes.known > 1 and _is_machine(device))):
+    if not (mode.name or (modes.known > 1 and _is_machine(device))):
         return None
     return {
         "state": mode.title(),
@@ -148,7 +148,7 @@ def _look(device: Device) -> bool:
 def _is_machine(device: Device) -> bool:
     """Whether most of its channels only hum within a mode. A room's or a river's wander instead."""
     modes = device.modes
-    busiest = max(modes.modes[: modes.known], key=lambda mode: mode.cluster.count).cluster
+    busiest = max(modes.modes, key=lambda mode: mode.cluster.count).cluster
     hums = [
         channel.detector(Novelty).activity >= ROUGH * math.sqrt(busiest.variance[axis])
         and not channel.nature.mostly_repeats()
@@ -160,7 +160,7 @@ def _is_machine(device: Device) -> bool:
 
 def _differences(modes: Modes, new: Mode) -> str:
     """Such as "current and speed as in running, pressure as in idle"."""
-    others = [mode for mode in modes.modes[: modes.known] if mode is not new]
+    others = [mode for mode in modes.modes if mode is not new]
     others.sort(key=lambda mode: modes.distance(new.cluster.centre, mode.cluster))
     left = [axis for axis in range(len(modes.axes)) if modes.scales[axis] > 0.0]
 

@@ -15,7 +15,6 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats
-from models.model import Model
 from models.signals.episode import ACCEPTED, RECOVERED, Episode
 from models.signals.finding import Sample
 from models.signals.history import (
@@ -91,17 +90,17 @@ class Witness:
 
 
 @final
-class Calibration(Model):
+class Calibration(Episode):
     SAVED_AS: ClassVar[str] = "calibration/1"
 
     def __init__(self) -> None:
-        self.episode = Episode()
+        super().__init__()
         self.blamed = False  # if not, there was only one witness, and the incident is a `relation`
         self.onset: i64 = 0  # a day's number
         self.kept: vec[float] = floats(WITNESSES * CELLS, math.nan)
 
     def at_fault(self) -> bool:
-        return self.blamed and self.episode.raised
+        return self.blamed and self.raised
 
     def kind(self) -> str:
         return "calibration" if self.blamed else "relation"
@@ -109,9 +108,9 @@ class Calibration(Model):
     def end_day(self, sample: Sample, me: Peer, declared: list[Peer], siblings: list[Peer]) -> None:
         """`declared` are the channels that the owner says it tracks; `siblings` share its device."""
         sample.value = me.history.means[0]
-        if self.episode.raised:
+        if self.raised:
             self._follow(sample, me, declared + siblings)
-            if self.blamed or not self.episode.raised:
+            if self.blamed or not self.raised:
                 return
         if not (me.usual.known and me.history.complete(DAYS_AWAY)):
             return
@@ -126,18 +125,18 @@ class Calibration(Model):
         if not against:
             against, days = _long_term_accusers(history, witnesses)
         blamed = len(against) > 1
-        if not against or (not blamed and (len(witnesses) > 1 or self.episode.raised)):
+        if not against or (not blamed and (len(witnesses) > 1 or self.raised)):
             return False
         if ("calibration" if blamed else "relation") in sample.rules.disabled:
             return False
-        if self.episode.raised:
+        if self.raised:
             sample.clear("relation", "explained")
         self.blamed = blamed
         self._raise(sample, me, against[:WITNESSES], days)
         return True
 
     def _raise(self, sample: Sample, me: Peer, against: list[Witness], days: int) -> None:
-        self.episode.begin()
+        self.begin()
         self.onset = me.history.day - days
         cells: list[float] = []
         for each in against:
@@ -164,13 +163,13 @@ class Calibration(Model):
             if peer.key == kept[at]
         ]
         if not witnesses or self.kind() in sample.rules.disabled:
-            self.episode.raised = False
+            self.raised = False
             sample.clear(self.kind(), "unwatched")
             return
         witnesses = [each for each in witnesses if not math.isnan(each.gap(history, 0))]
         if not witnesses:
             return
-        cause = self.episode.ending(
+        cause = self.ending(
             min([abs(each.departure(history, 1)) for each in witnesses]),
             min([abs(each.gap(history, 0)) / each.reach for each in witnesses]),
         )
@@ -186,7 +185,7 @@ def _witnesses(me: Peer, group: list[Peer], vouched: bool, margin: float) -> lis
     """The members of a group that this channel used to track, closest first."""
     found: list[Witness] = []
     for peer in group:
-        if peer.calibration.episode.raised or not peer.history.complete(DAYS_AWAY):
+        if peer.calibration.raised or not peer.history.complete(DAYS_AWAY):
             continue
         first = min(me.usual.newest, peer.usual.newest)
         line = line_through(me.history.means, peer.history.means, first)

@@ -33,8 +33,8 @@ class Drift(Model):
         if math.isnan(self.history.means[0]):
             return
         if was_blamed or self.calibration.at_fault():
-            if self.level.episode.raised:
-                self.level.episode.raised = False
+            if self.level.raised:
+                self.level.raised = False
                 sample.clear("level", "explained")
         else:
             self.level.end_day(sample, self.history, me.usual)

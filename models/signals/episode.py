@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Final, final
+from typing import Final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from models.model import Model
 
@@ -17,11 +17,9 @@ DAYS_TO_ACCEPT: Final = 28
 GROWTH: Final = 1.1
 
 
-@final
+@mypyc_attr(serializable=True)
 class Episode(Model):
-    """A departure ends when it goes away, or when it has stopped growing for weeks."""
-
-    SAVED_AS: ClassVar[str] = "episode/1"
+    """The base of a slow detector. A departure ends when it goes away, or has not grown for weeks."""
 
     def __init__(self) -> None:
         self.raised = False

@@ -9,8 +9,9 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.arrays import floats
+from models.arrays import floats, integers
 from models.model import Model
+from models.synopses.packed import narrow, set_narrow
 from models.units import DAY, HOUR, MINUTE
 
 PERIOD: Final = 10 * MINUTE
@@ -35,7 +36,7 @@ class History(Model):
     def __init__(self) -> None:
         self.periods = floats(PERIODS, math.nan)
         self.means = floats(DAYS, math.nan)
-        self.deviations = floats(DAYS, math.nan)  # within each day
+        self.deviations = integers(DAYS // 2)  # within each day: narrow, and placed by the day's number
         self.months = floats(MONTHS, math.nan)  # the first is still being averaged
         self.month_days = 0.0
         self.day: i64 = -1
@@ -78,7 +79,7 @@ class History(Model):
             max(self.day + 1, day - MONTHS * DAYS_A_MONTH) if self.day >= 0 else day, day + 1
         ):
             _push(self.means, math.nan)
-            _push(self.deviations, math.nan)
+            set_narrow(self.deviations, passed % DAYS, math.nan)
             if passed % DAYS_A_MONTH == 0:
                 if self.month_days < LEAST_OF_A_MONTH:
                     self.months[0] = math.nan
@@ -89,12 +90,16 @@ class History(Model):
             offset = self.area / self.seconds
             mean = self.origin + offset
             self.means[0] = mean
-            self.deviations[0] = math.sqrt(max(0.0, self.squares / self.seconds - offset * offset))
+            variance = max(0.0, self.squares / self.seconds - offset * offset)
+            set_narrow(self.deviations, day % DAYS, math.sqrt(variance))
             so_far = self.months[0] if self.month_days else mean
             self.month_days += 1.0
             self.months[0] = so_far + (mean - so_far) / self.month_days
         self.origin = self.held
         self.seconds = self.area = self.squares = 0.0
+
+    def deviation(self, age: i64) -> float:
+        return narrow(self.deviations, (self.day - age) % DAYS)
 
     def complete(self, days: i64) -> bool:
         """Whether today is known, and all but one of this many latest days."""
@@ -126,7 +131,8 @@ class Usual:
                 self.newest = age
                 count += 1.0
                 total += history.means[age]
-                within += history.deviations[age] * history.deviations[age]
+                deviation = history.deviation(age)
+                within += deviation * deviation
         self.known = count >= DAYS_TO_LEARN
         count = max(count, 1.0)
         self.mean = total / count

@@ -6,7 +6,6 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final, final
 
-from models.model import Model
 from models.signals.episode import Episode
 from models.signals.finding import Sample
 from models.signals.history import DAYS, DAYS_AWAY, History, Usual, sustained
@@ -19,19 +18,19 @@ SPREAD_DAYS: Final = 7  # a whole week, so that no weekend or working week is a 
 
 
 @final
-class Level(Model):
+class Level(Episode):
     SAVED_AS: ClassVar[str] = "level/1"
 
     def __init__(self) -> None:
-        self.episode = Episode()
+        super().__init__()
         self.mean = 0.0  # what was usual when the incident was raised
         self.reach = 0.0
 
     def end_day(self, sample: Sample, history: History, usual: Usual) -> None:
         sample.value = history.means[0]
-        if self.episode.raised:
+        if self.raised:
             departure = (sample.value - self.mean) / self.reach
-            if cause := self.episode.ending(departure, departure):
+            if cause := self.ending(departure, departure):
                 sample.clear("level", cause)
         elif usual.known:
             reach = sample.rules.margin * DEVIATIONS * usual.deviation
@@ -39,7 +38,7 @@ class Level(Model):
             for age in range(DAYS_AWAY):
                 moved = sustained(moved, history.means[age] - usual.mean)
             if abs(moved) > reach and history.complete(DAYS_AWAY) and not _stepped(history, usual):
-                self.episode.begin()
+                self.begin()
                 self.mean, self.reach = usual.mean, math.copysign(reach, moved)
                 finding = sample.notice("level", "level", sample.time - DAYS_AWAY * DAY)
                 finding.expecting(usual.mean - reach, usual.mean + reach).noting("usual", usual.mean)
@@ -53,20 +52,20 @@ def _stepped(history: History, usual: Usual) -> bool:
 
 
 @final
-class Spread(Model):
+class Spread(Episode):
     SAVED_AS: ClassVar[str] = "spread/1"
 
     def __init__(self) -> None:
-        self.episode = Episode()
+        super().__init__()
         self.usual = 0.0
         self.reach = 0.0  # the logarithm of the factor that raised the incident
 
     def end_day(self, sample: Sample, history: History, usual: Usual) -> None:
-        sample.value = history.deviations[0]
+        sample.value = history.deviation(0)
         floor = history.resolution / 2  # what flickering between two neighbouring values gives
-        if self.episode.raised:
+        if self.raised:
             departure = math.log(max(sample.value, floor) / self.usual) / self.reach
-            if cause := self.episode.ending(departure, departure):
+            if cause := self.ending(departure, departure):
                 sample.clear("spread", cause)
             return
         if not (usual.known and 0.0 < floor < math.inf and history.complete(SPREAD_DAYS)):
@@ -81,11 +80,11 @@ class Spread(Model):
             cause, self.usual, self.reach = "spread-narrower", quiet, -math.log(factor)
         else:
             return
-        self.episode.begin()
+        self.begin()
         finding = sample.notice("spread", cause, sample.time - SPREAD_DAYS * DAY)
         finding.expecting(quiet / factor, lively * factor).noting("usual", before[len(before) // 2])
 
 
 def _deviations(history: History, first: int, end: int, floor: float) -> list[float]:
-    seen = [history.deviations[age] for age in range(first, end)]
+    seen = [history.deviation(age) for age in range(first, end)]
     return sorted([max(deviation, floor) for deviation in seen if not math.isnan(deviation)])

@@ -52,8 +52,7 @@ class Modes(Model):
         self.stale = True  # set by the owner when its channels change, until it calls `follow`
         self.point = floats(MOST_AXES)
         self.scales = floats(MOST_AXES)
-        self.modes = [Mode() for _ in range(MOST_MODES)][:]
-        self.known: i64 = 0
+        self.modes: list[Mode] = []
         self.founded = 0
         self.current: i64 = -1  # kept through transitions and outliers
         self.inside: i64 = -1  # the mode that the last reading was in
@@ -66,6 +65,10 @@ class Modes(Model):
         self.later_began = 0.0
         self.onset = 0.0
 
+    @property
+    def known(self) -> i64:
+        return len(self.modes)
+
     def follow(self, channels: list[str]) -> None:
         """Give free axes to new channels. Each known mode learns a new axis when it is next entered."""
         self.stale = False
@@ -77,8 +80,8 @@ class Modes(Model):
         for axis, name in zip(free, [name for name in channels if name not in self.axes], strict=False):
             self.axes = [*self.axes[:axis], name, *self.axes[axis + 1 :]]
             self.earlier.count = self.later.count = 0.0
-            for place in range(self.known):
-                self.modes[place].cluster.centre[axis] = math.nan
+            for mode in self.modes:
+                mode.cluster.centre[axis] = math.nan
 
     def observe(self, time: float) -> bool:
         """True if this reading completes a new mode, which is then the current one."""
@@ -183,7 +186,7 @@ class Modes(Model):
     def _free_place(self) -> i64:
         """When all are taken, the least used mode with no name is forgotten."""
         if self.known < MOST_MODES:
-            self.known += 1
+            self.modes = [*self.modes, Mode()][:]  # the copy has no spare capacity
             return self.known - 1
         least: i64 = -1
         for place in range(self.known):

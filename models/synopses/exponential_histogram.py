@@ -8,7 +8,7 @@ from typing import ClassVar, final
 
 from mypy_extensions import i64
 
-from models.arrays import floats, integers
+from models.arrays import floats
 from models.model import Model
 from models.synopses.checks import check_range, check_value
 
@@ -28,7 +28,8 @@ class ExponentialHistogram(Model):
         check_range("rows", float(rows), 1.0, 48.0)
         self.row_length: i64 = math.ceil(0.5 / epsilon) + 1
         self.times = floats(rows * self.row_length)
-        self.held = integers(rows)
+        self.rows = rows
+        self.events: i64 = 0  # which decides how full each row is
         self.latest = -math.inf
         self.skew = 0.0  # how far the clock has stepped back in all
         self.forgotten = -math.inf  # the time of the newest event that has left
@@ -39,20 +40,19 @@ class ExponentialHistogram(Model):
             self.skew += self.latest - now
         self.latest = now
         time = now + self.skew
-        times, held, length = self.times, self.held, self.row_length
-        for row in range(len(held)):
+        times, length, arrived = self.times, self.row_length, self.events
+        self.events += 1
+        for row in range(self.rows):
             start = row * length
-            count = held[row]
+            count = self._held(arrived)
             if count < length:
                 times[start + count] = time
-                held[row] = count + 1
                 return
             merged = times[start + 1]
             for cell in range(start, start + length - 2):
                 times[cell] = times[cell + 2]
             times[start + length - 2] = time
-            held[row] = length - 1
-            time = merged
+            time, arrived = merged, (arrived - count) >> 1
         self.forgotten = time
 
     def bounds(self, window: float, now: float) -> tuple[float, float]:
@@ -61,8 +61,11 @@ class ExponentialHistogram(Model):
         check_value(now)
         edge = max(now, self.latest) + self.skew - window
         total, oldest, size = 0.0, 1.0, 1.0
-        for row in range(len(self.held)):
-            for place in range(self.held[row]):
+        arrived = self.events
+        for row in range(self.rows):
+            count = self._held(arrived)
+            arrived = (arrived - count) >> 1
+            for place in range(count):
                 if self.times[row * self.row_length + place] > edge:
                     total += size
                     oldest = size
@@ -78,4 +81,8 @@ class ExponentialHistogram(Model):
         return 0.5 / float(self.row_length - 1)
 
     def capacity(self) -> int:
-        return int(self.row_length - 1) * ((1 << len(self.held)) - 1)
+        return int(self.row_length - 1) * ((1 << int(self.rows)) - 1)
+
+    def _held(self, arrived: i64) -> i64:
+        """How many of the buckets that have come to a row are still in it. The others left in pairs."""
+        return arrived if arrived <= self.row_length else self.row_length - ((arrived - self.row_length) & 1)

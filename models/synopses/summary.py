@@ -21,7 +21,7 @@ _BATCH: Final = 16
 
 @final
 class Summary(Model):
-    """The parts are sized to fit 8 KiB together when compiled. Read them, but add only through `add`.
+    """The parts are sized to fit 7 KiB together when compiled. Read them, but add only through `add`.
 
     With thousands of channels the parts are out of the cache by the next value, so values wait in the
     moving window and reach the others in batches, or when a part is asked for.

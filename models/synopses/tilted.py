@@ -21,7 +21,8 @@ LAST_WALL: Final = 2.55e11  # past the year 9999
 _COUNT_BITS: Final = 31
 _MAX_COUNT: Final = (1 << _COUNT_BITS) - 1
 _SLOTS: Final = 60 + 24 + 31
-_CELLS: Final = 4
+_SHARE_BITS: Final = 31
+_WHOLE: Final = 2e9
 
 
 def _layout(level: i64) -> tuple[i64, i64, i64]:
@@ -46,7 +47,9 @@ def _minute_of(wall: float) -> i64:
 
 @final
 class TiltedWindows(Model):
-    """Exact moments for each period. The open minute joins all three levels when it closes.
+    """The moments of each period. The open minute joins all three levels when it closes.
+
+    Counts, lows and highs are exact. A mean and a deviation are kept as shares of the period's range.
 
     Each slot is labelled with its period and is replaced only when a value for another period lands on
     it. So a gap costs nothing, and a clock that is wrong for a while spoils only the slots it touches.
@@ -58,7 +61,8 @@ class TiltedWindows(Model):
         self.open_since = 0.0
         self.open = Moments()
         self.labels = integers(_SLOTS)  # the period's number, above _COUNT_BITS of count
-        self.cells = floats(_SLOTS * _CELLS)
+        self.shares = integers(_SLOTS)  # the mean's, above _SHARE_BITS of the deviation's
+        self.ranges = floats(2 * _SLOTS)
 
     def add(self, x: float, wall: float) -> None:
         if not self.open_since <= wall < self.open_since + 60.0:
@@ -120,18 +124,22 @@ class TiltedWindows(Model):
         if label >> _COUNT_BITS != period or label & _MAX_COUNT == 0:
             moments.clear()
             return
-        cells, cell = self.cells, slot * _CELLS
         moments.count = float(label & _MAX_COUNT)
-        moments.mean = cells[cell]
-        moments.squares = cells[cell + 1]
-        moments.low = cells[cell + 2]
-        moments.high = cells[cell + 3]
+        moments.low, moments.high = self.ranges[2 * slot], self.ranges[2 * slot + 1]
+        step, shares = (moments.high - moments.low) / _WHOLE, self.shares[slot]
+        moments.mean = moments.low + step * float(shares >> _SHARE_BITS)
+        deviation = 0.5 * step * float(shares & ((1 << _SHARE_BITS) - 1))
+        moments.squares = moments.count * deviation * deviation
 
     def _write(self, slot: i64, period: i64, moments: Moments) -> None:
         count: i64 = int(min(moments.count, float(_MAX_COUNT)))
         self.labels[slot] = period * (_MAX_COUNT + 1) + count
-        cells, cell = self.cells, slot * _CELLS
-        cells[cell] = moments.mean
-        cells[cell + 1] = moments.squares
-        cells[cell + 2] = moments.low
-        cells[cell + 3] = moments.high
+        self.ranges[2 * slot], self.ranges[2 * slot + 1] = moments.low, moments.high
+        width = moments.high - moments.low
+        mean = _share(moments.mean - moments.low, width)
+        deviation = _share(2.0 * math.sqrt(moments.squares / moments.count), width)  # at most half the range
+        self.shares[slot] = mean << _SHARE_BITS | deviation
+
+
+def _share(part: float, whole: float) -> i64:
+    return int(max(0.0, min(part / whole, 1.0)) * _WHOLE + 0.5) if whole > 0.0 else 0
