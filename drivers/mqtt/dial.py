@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import ssl
 
 _SESSION_SECONDS: Final = 24 * 3600
-_RECEIVE_MAXIMUM: Final = 16_384  # acks go once a turn, and a broker queues little beyond this many
+_RECEIVE_MAXIMUM: Final = 65_535  # acks go once a turn, and a broker queues little beyond this many
 
 
 class Dial(threading.Thread):
