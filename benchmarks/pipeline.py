@@ -1,7 +1,6 @@
-"""CPU time a value and memory a channel in the installed pipeline.
+"""CPU time a value, memory a channel and the longest pause in the installed pipeline.
 
 The signals are healthy: a daily cycle, weather and noise, five channels a device, every five minutes.
-Linux only.
 """
 
 import argparse
@@ -13,6 +12,13 @@ from collections.abc import Iterator
 from itertools import count
 
 from measure import DRIFTD, machine, markdown_table
+
+from agent.pipeline.playback import Playback
+from agent.settings.schema import Settings
+from agent.settings.tables import fill
+from drivers.reading import Reading
+from models import codec
+from models.size import size_of
 
 START, INTERVAL, STEPS_A_DAY = 1_767_225_600, 300, 288
 NAMES = ("temperature", "humidity", "pressure", "co2", "voltage")
@@ -28,15 +34,12 @@ def device_values(seed: int) -> Iterator[list[float]]:
         ]
 
 
-def in_process(devices: int, warm_days: int, timed_days: int) -> list[list[str]]:
-    # Imported late, because a child's peak memory starts from that of its parent.
-    from agent.pipeline.playback import Playback
-    from agent.settings.schema import Settings
-    from agent.settings.tables import fill
-    from drivers.reading import Reading
-    from models.size import size_of
+def new_playback() -> Playback:
+    return Playback(fill(Settings, {"agent": {"memory": "1024 MiB"}}), "benchmark", lambda event: None)
 
-    playback = Playback(fill(Settings, {"agent": {"memory": "1024 MiB"}}), "benchmark", lambda event: None)
+
+def in_process(devices: int, warm_days: int, timed_days: int) -> list[list[str]]:
+    playback = new_playback()
     signals = {f"room{seed}": device_values(seed) for seed in range(devices)}
     spent = 0.0
     for step in range((warm_days + timed_days) * STEPS_A_DAY):
@@ -58,7 +61,28 @@ def in_process(devices: int, warm_days: int, timed_days: int) -> list[list[str]]
             f"{1e6 * spent / (channels * timed_days * STEPS_A_DAY):.2f}",
         ],
         ["Bytes a channel, with its share of the device", f"{sum(map(size_of, watched)) / channels:,.0f}"],
+        ["The same in a checkpoint", f"{sum(len(codec.dump(each)) for each in watched) / channels:,.0f}"],
     ]
+
+
+def longest_pause(devices: int, days: int) -> list[str]:
+    """The longest timed work over days of hourly readings, then two more with two in five devices silent."""
+    pipeline = new_playback().pipeline
+    source, signals = pipeline.add_source("benchmark"), [device_values(seed) for seed in range(devices)]
+    pipeline.clock.start(START)
+    longest = 0.0
+    for hour in range((days + 2) * 24):
+        while pipeline.due < 3600 * hour:
+            pipeline.clock.set(pipeline.due, START + pipeline.due)
+            before = time.process_time()
+            pipeline.tick()
+            longest = max(longest, time.process_time() - before)
+        pipeline.clock.set(3600.0 * hour, START + 3600.0 * hour)
+        for number, each in enumerate(signals):
+            if hour < days * 24 or number % 5 >= 2:
+                pipeline.feed(Reading(f"room{number}", dict(zip(NAMES, next(each), strict=True))), source)
+    name = f"{devices * len(NAMES):,} channels: longest pause for a day's end or for silence, CPU ms"
+    return [name, f"{1e3 * longest:.0f}"]
 
 
 def positive(text: str) -> int:
@@ -77,6 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     version = subprocess.check_output([DRIFTD, "--version"], text=True).strip()
     pipeline_rows = in_process(options.devices, options.warm_days, options.timed_days)
+    pipeline_rows.append(longest_pause(10 * options.devices, options.warm_days + options.timed_days))
     print(f"{version}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows)}")
 
 

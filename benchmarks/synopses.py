@@ -17,6 +17,7 @@ from pathlib import Path
 from measure import machine, markdown_table
 from river import __version__ as river_version
 from river import drift, sketch, stats, utils
+from river.drift import binary
 
 MODELS = Path(__file__).parents[1] / "models"
 CHANNELS = 5000
@@ -56,6 +57,10 @@ CASES = [
     ("ADWIN, grain 1", "Adwin(0.002, 15, 1)", "m.update(error)", drift.ADWIN, "m.update(error)"),
     ("Page-Hinkley", "PageHinkley()", "m.update(error)", drift.PageHinkley, "m.update(error)"),
     ("CUSUM", "Cusum()", "m.update(error)", None, ""),
+    ("DDM", "Ddm()", "m.update(error)", binary.DDM, "m.update(error)"),
+    ("EDDM", "Eddm()", "m.update(error)", binary.EDDM, "m.update(error)"),
+    ("HDDM-A", "HddmA()", "m.update(error)", binary.HDDMA, "m.update(error)"),
+    ("HDDM-W", "HddmW()", "m.update(error)", binary.HDDMW, "m.update(error)"),
     ("Poisson(6) draw", "Chance(1)", "m.poisson(6.0)", random.Random, "poisson(6.0, m)"),
     ("Summary", "Summary()", "m.add(x, t)", None, ""),
 ]
@@ -63,6 +68,8 @@ MODULES = {
     "chance": "Chance",
     "change.adwin": "Adwin",
     "change.cumulative": "Cusum, PageHinkley",
+    "change.error_rate": "Ddm, Eddm",
+    "change.hddm": "HddmA, HddmW",
     "synopses.averages": "ExponentialAverage, MovingWindow",
     "synopses.count_min": "CountMin, text_key",
     "synopses.exponential_histogram": "ExponentialHistogram",
@@ -100,8 +107,9 @@ def compile_loops(folder):
     for number, (_, model, call, _, _) in enumerate(CASES):
         source.append(LOOP.format(name=f"loop{number}", kind=model.partition("(")[0], call=call))
     (folder / "loops.py").write_text("".join(source) + FLEET)
-    parts = ["model", "arrays", "synopses.checks", "change.detector", *MODULES]
-    paths = [f"models/{part.replace('.', '/')}.py" for part in parts]
+    sources = [path for part in (".", "change", "synopses") for path in (MODELS / part).glob("*.py")]
+    hot = [path for path in sources if path.read_text().startswith("# driftd: compile")]
+    paths = [path.relative_to(MODELS.parent) for path in hot]
     subprocess.run(
         [sys.executable, "-c", BUILD, "loops.py", *paths], cwd=folder, check=True, stdout=sys.stderr
     )
