@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from streams import accuracy, blobs, classifier, run, step
+from streams import KIB, accuracy, blobs, classifier, run, step
 
 from models import codec
 from models.size import size_of
@@ -28,11 +28,30 @@ def test_sea_rewards_being_right_only_where_the_vote_is_close():
     run(model, blobs(50, classes=2, spread=0.1, seed=2))
     assert model.learner.members[0].score == 0  # right fifty times, but so was everyone
 
-    model = classifier("sea", chunk=100)
+    model = classifier("sea", chunk=100, purge=False)
     run(model, blobs(100, classes=2, spread=0.1))
     run(model, blobs(200, classes=2, spread=0.1, turn=1))
     run(model, blobs(50, classes=2, spread=0.1, seed=2))
     assert [member.score for member in model.learner.members] == [50, -50]
+
+
+@pytest.mark.parametrize("purge", [True, False])
+def test_sea_recovers_within_two_chunks_unless_it_keeps_its_members_as_published(purge):
+    model = classifier("sea", chunk=100, purge=purge)
+    run(model, blobs(1000))
+    assert len(model.learner.members) == 9
+    run(model, blobs(200, turn=1))
+    assert (accuracy(model, blobs(100, turn=1, seed=2)) > 0.8) == purge
+
+
+@pytest.mark.parametrize("method", ["sea", "awe", "learn-nse", "learn-udnc", "bwe", "ae", "bole", "oaue"])
+def test_many_weak_features_in_little_memory_are_learned_nearly_as_well_as_by_naive_bayes(method):
+    rows = list(blobs(700, features=60, classes=4, spread=12))
+    model, bayes = classifier(method, 48 * KIB), classifier("naive-bayes")
+    run(model, rows[:500])
+    run(bayes, rows[:500])
+    assert accuracy(model, rows[500:]) > accuracy(bayes, rows[500:]) - 0.15
+    assert not model.wanted
 
 
 def test_learn_nse_silences_a_member_and_recalls_it_unchanged():
@@ -81,6 +100,12 @@ def test_bwe_trains_only_when_accuracy_falls():
     assert accuracy(model, blobs(100, spread=0.1, turn=1, seed=3)) == 1
 
 
+def test_bwe_notices_a_drift_that_falls_between_two_chunks():
+    model = classifier("bwe", chunk=200, members=4)
+    run(model, [*blobs(600, spread=0.1), *blobs(250, spread=0.1, turn=1)])
+    assert accuracy(model, blobs(100, spread=0.1, turn=1, seed=3)) == 1
+
+
 def test_ae_averages_unlike_methods_so_that_one_bad_chunk_moves_it_little():
     model = classifier("ae", chunk=100)
     run(model, blobs(600, spread=0.5))
@@ -101,6 +126,15 @@ def test_ccp_returns_to_the_member_of_a_concept_that_returns():
     run(model, blobs(50, seed=2))
     assert len(model.learner.members) == 2
     assert model.learner.members[-1] is first
+
+
+@pytest.mark.parametrize(("features", "spread"), [(4, 4), (60, 10)])
+def test_ccp_tells_concepts_whose_classes_overlap_from_noise_at_any_width(features, spread):
+    model = classifier("ccp")
+    run(model, blobs(500, features, spread=spread))
+    assert len(model.learner.members) == 1
+    run(model, blobs(200, features, spread=spread, turn=1, seed=2))
+    assert len(model.learner.members) == 2
 
 
 def test_ace_ends_a_chunk_at_a_drift_and_recalls_a_concept_within_a_window():

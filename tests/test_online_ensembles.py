@@ -125,6 +125,12 @@ def test_addexp_prunes_the_oldest_or_the_weakest(pruning, kept):
     assert [learner for learner in learners(model) if learner in before] == [before[kept]]
 
 
+def test_addexp_lets_a_member_live_long_enough_to_learn_a_hard_concept():
+    model, rows = classifier("addexp"), list(blobs(800, features=40, classes=6, spread=9))
+    run(model, rows[:600])
+    assert max(member.learner.attributes.weight for member in model.learner.members) > 300
+
+
 def test_adacc_keeps_one_frozen_snapshot_a_concept_and_recalls_it():
     model = classifier("adacc", members=8)
     run(model, [*blobs(400, spread=0.5), *blobs(400, spread=0.5, turn=1)])

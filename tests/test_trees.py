@@ -10,7 +10,7 @@ from streams import KIB, MIB, accuracy, blobs, classifier, run, step
 from models.change.kinds import DETECTORS
 from models.learners.attributes import LABEL, WEIGHT
 from models.learners.classifier import TooSmallError
-from models.learners.trees.splits import EACH, EQUALS, ranked_splits
+from models.learners.trees.splits import EACH, EQUALS, LEAST_MERIT, clear_winner, lead, ranked_splits
 from models.size import size_of
 
 
@@ -289,6 +289,25 @@ def test_vfdtc_survives_one_error_after_a_flawless_start():
     root = model.learner.root
     run(model, [({"a": 0.0, "b": 0.0}, "1"), *twins(100)])
     assert model.learner.root is root
+
+
+@pytest.mark.parametrize("gini", [False, True])
+def test_skipping_features_by_their_ceilings_finds_the_same_split_as_trying_them_all(gini):
+    chance, winners = random.Random(1), 0
+    for seed in range(60):
+        model, spread = classifier("naive-bayes"), chance.choice([0.1, 2, 10, 100])
+        for values, label in blobs(chance.choice([5, 80]), chance.randint(1, 8), 2 + seed % 4, seed, spread):
+            kept = {name: x for name, x in values.items() if chance.random() < 0.9}
+            kept |= {"flat": 1.0, "skewed": chance.expovariate(1) ** 3}
+            step(model, kept, label, {"word": chance.choice([label, "a", "b"])} if seed % 3 == 0 else None)
+        splits = ranked_splits(model.learner.attributes, gini)
+        for margin in -1.0, 0.001, 0.03, 0.2:
+            winner = clear_winner(model.learner.attributes, gini, margin)
+            assert (winner is not None) == (splits[0].merit > LEAST_MERIT and lead(splits) > margin)
+            if winner:
+                assert (winner.feature, winner.threshold) == (splits[0].feature, splits[0].threshold)
+                winners += 1
+    assert 60 < winners < 200
 
 
 def test_cvfdt_counts_exactly_the_window():

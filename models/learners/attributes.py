@@ -38,6 +38,7 @@ _NOMINAL: Final = 1 + NOMINAL_VALUES
 _FLOOR: Final = 1e-4  # of the squared range, added to each sum of squares
 _TINY: Final = 1e-100
 _HUGE: Final = 1e100
+_LOG_HUGE: Final = 230.25850929940458
 _NARROWEST: Final = 1e-60
 
 
@@ -47,6 +48,8 @@ class Attributes(Model):
 
     Numeric columns come first. They are Gaussian if `bins` is 0, and otherwise counted: each new value opens
     a bin until there are `bins`. Only counted columns can be unlearned.
+
+    The loops over Gaussians make no calls, not even to `math.isnan`: compiled, one would triple their time.
     """
 
     SAVED_AS: ClassVar[str] = "attributes/1"
@@ -95,9 +98,9 @@ class Attributes(Model):
 
     def block(self, label: i64) -> i64:
         """Where a class's block is, or 0 if it has none."""
-        block = self.stride
-        for _ in range(self.classes):
-            if self.cells[block + LABEL] == float(label):
+        cells, wanted, block = self.cells, float(label), self.stride
+        while block < len(cells):
+            if cells[block + LABEL] == wanted:
                 return block
             block += self.stride
         return 0
@@ -113,16 +116,20 @@ class Attributes(Model):
 
     def add(self, x: vec[float], block: i64, weight: float) -> None:
         """A negative weight takes a row back."""
-        cells, features = self.cells, self.features
+        cells, features, gaussians = self.cells, self.features, self.gaussians()
         self.weight += weight
         cells[block + WEIGHT] += weight
         rescaled = False
         start: i64 = _HEAD
-        for column in range(self.gaussians()):
+        for column in range(gaussians):
             value = x[features[column]]
-            if not math.isnan(value):
-                if (value < cells[start + LOW] or value > cells[start + HIGH]) and self._widen(start, value):
-                    rescaled = True
+            if value == value:
+                low, high, scale = cells[start + LOW], cells[start + HIGH], cells[start + _SCALE]
+                if value < low or value > high:
+                    low, high = min(low, value), max(high, value)
+                    if (high - low) * (high - low) > max(4.0 * scale, _NARROWEST):
+                        scale, rescaled = (high - low) * (high - low), True
+                    cells[start + LOW], cells[start + HIGH], cells[start + _SCALE] = low, high, scale
                 at = block + start
                 count, mean = cells[at + COUNT] + weight, cells[at + MEAN]
                 moved = mean + (value - mean) * (weight / count) if count > weight else value
@@ -130,17 +137,11 @@ class Attributes(Model):
                 cells[at + COUNT] = count
                 cells[at + MEAN] = moved
                 cells[at + SQUARES] = squares
-                scale = cells[start + _SCALE]
                 if scale > 0.0:
                     cells[at + _PRECISION] = count / (squares + _FLOOR * scale)
             start += _GAUSSIAN
-        for column in range(self.gaussians(), len(features)):
-            value = x[features[column]]
-            if not math.isnan(value):
-                self.open_bin(column, value)
-                at = block + self.start(column)
-                cells[at] += weight
-                cells[at + self._bin(column, value)] += weight
+        if gaussians < len(features):
+            self._count(x, block, weight)
         if rescaled:
             self._refresh()
         else:
@@ -173,33 +174,56 @@ class Attributes(Model):
         cells, features, gaussians = self.cells, self.features, self.gaussians()
         for label in range(classes):
             scores[label] = IMPOSSIBLE
-        block = self.stride
-        for _ in range(self.classes):
+        stride, missing = self.stride, False
+        block = stride
+        while block < len(cells):
             distance, at = 0.0, block + _HEAD
             for column in range(gaussians):
                 gap = x[features[column]] - cells[at + MEAN]
-                precision = cells[at + _PRECISION]
-                if not math.isnan(gap):
-                    distance += gap * gap * precision
-                elif precision > 0.0:
-                    distance += math.log(precision)  # takes it back out of the base score
+                if gap == gap:
+                    distance += gap * gap * cells[at + _PRECISION]
+                else:
+                    missing = True
                 at += _GAUSSIAN
-            scores[i64(cells[block + LABEL])] = cells[block + _BASE_SCORE] - 0.5 * distance
-            block += self.stride
+            scores[int(cells[block + LABEL])] = cells[block + _BASE_SCORE] - 0.5 * distance
+            block += stride
+        if missing:
+            self._score_missing(x, scores)
         if gaussians < len(features):
             self._score_counted(x, scores)
         return likeliest(scores, classes)
+
+    def _count(self, x: vec[float], block: i64, weight: float) -> None:
+        cells = self.cells
+        for column in range(self.gaussians(), len(self.features)):
+            value = x[self.features[column]]
+            if value == value:
+                self.open_bin(column, value)
+                at = block + self.start(column)
+                cells[at] += weight
+                cells[at + self._bin(column, value)] += weight
+
+    def _score_missing(self, x: vec[float], scores: vec[float]) -> None:
+        """Take the heights of the features that the row lacks back out of the base scores."""
+        cells = self.cells
+        for column in range(self.gaussians()):
+            if math.isnan(x[self.features[column]]):
+                for index in range(self.classes):
+                    block = (index + 1) * self.stride
+                    precision = cells[block + self.start(column) + _PRECISION]
+                    if precision > 0.0:
+                        scores[int(cells[block + LABEL])] -= 0.5 * math.log(precision)
 
     def _score_counted(self, x: vec[float], scores: vec[float]) -> None:
         cells = self.cells
         for column in range(self.gaussians(), len(self.features)):
             value, start = x[self.features[column]], self.start(column)
-            if math.isnan(value) or cells[start] == 0.0:
+            if value != value or cells[start] == 0.0:
                 continue
             place, block = self._bin(column, value), self.stride
-            for _ in range(self.classes):
+            while block < len(cells):
                 share = (cells[block + start + place] + 1.0) / (cells[block + start] + cells[start])
-                scores[i64(cells[block + LABEL])] += math.log(share)
+                scores[int(cells[block + LABEL])] += math.log(share)
                 block += self.stride
 
     def _bin(self, column: i64, value: float) -> i64:
@@ -217,24 +241,13 @@ class Attributes(Model):
                 high = middle
         return low
 
-    def _widen(self, start: i64, value: float) -> bool:
-        """True if the scale has changed."""
-        cells = self.cells
-        low, high = min(cells[start + LOW], value), max(cells[start + HIGH], value)
-        cells[start + LOW], cells[start + HIGH] = low, high
-        scale = (high - low) * (high - low)
-        if scale <= max(4.0 * cells[start + _SCALE], _NARROWEST):
-            return False
-        cells[start + _SCALE] = scale
-        return True
-
     def _refresh(self) -> None:
         """A feature that has never varied keeps a precision of 0, and so has no say."""
         cells = self.cells
         for index in range(self.classes):
             block = (index + 1) * self.stride
             for column in range(self.gaussians()):
-                start = self.start(column)
+                start = _HEAD + column * _GAUSSIAN
                 at, scale = block + start, cells[start + _SCALE]
                 if scale > 0.0 and cells[at + COUNT] > 0.0:
                     cells[at + _PRECISION] = cells[at + COUNT] / (cells[at + SQUARES] + _FLOOR * scale)
@@ -247,14 +260,15 @@ class Attributes(Model):
         """The log of the prior and of the densities' heights, multiplied first to spare a log for each."""
         cells, at = self.cells, block + _HEAD + _PRECISION
         prior = max(cells[block + WEIGHT] + cells[block + _INHERITED], 1e-9)
-        product, logs = prior * prior, 0.0
-        for _ in range(self.gaussians()):
+        product, logs, end = prior * prior, 0.0, at + self.gaussians() * _GAUSSIAN
+        while at < end:
             precision = cells[at]
             if precision > 0.0:
                 product *= precision
-                if product > _HUGE or product < _TINY:
-                    logs += math.log(max(product, 1e-300))
-                    product = 1.0
+                if product > _HUGE:
+                    product, logs = min(product * _TINY, _HUGE), logs + _LOG_HUGE
+                elif product < _TINY:
+                    product, logs = max(product * _HUGE, _TINY), logs - _LOG_HUGE
             at += _GAUSSIAN
         cells[block + _BASE_SCORE] = 0.5 * (logs + math.log(product))
 

@@ -10,8 +10,8 @@ from typing import ClassVar, Final, final
 from mypy_extensions import i64
 
 from models.arrays import floats
-from models.learners.learner import Learner, Shape, likeliest
-from models.learners.schema import LARGEST, MOST_CLASSES, MOST_FEATURES, NOMINAL_VALUES, Row, Schema
+from models.learners.learner import Learner, likeliest
+from models.learners.schema import LARGEST, MOST_CLASSES, MOST_FEATURES, NOMINAL_VALUES, Row, Schema, Shape
 from models.model import Model
 from models.size import CELL_BYTES, size_of
 
@@ -72,11 +72,9 @@ class Classifier(Model):
     def predict(self, row: Row | None = None) -> i64:
         """The likeliest class of the current row or another, or -1. `shares` then has each probability."""
         classes = self.schema.classes
-        return (
-            likeliest(self.shares, classes)
-            if classes and self.learner.predict(self.row if row is None else row, self.shares)
-            else -1
-        )
+        if classes and self.learner.predict(self.row if row is None else row, self.shares):
+            return likeliest(self.shares, classes)
+        return -1
 
     def class_number(self, label: str) -> i64:
         """The number of a class, which is added if it is new; -1 if there is no room for it."""
@@ -103,16 +101,18 @@ class Classifier(Model):
 
     def _fill(self, values: dict[str, float], texts: dict[str, str] | None) -> None:
         schema, x = self.schema, self.row.x
-        cells = len(x)
+        cells, names, slots = i64(len(x)), schema.feature_names, schema.slots
         for cell in range(cells):
             x[cell] = math.nan
         feature: i64 = -1
         for name, value in values.items():
-            feature = schema.find(name, feature + 1)
+            feature += 1
+            if feature >= cells or names[feature] != name:
+                feature = schema.find(name, feature)
             if feature < 0:
                 self._add_feature(name, False)
             elif feature < cells and abs(value) <= LARGEST:
-                x[feature] = schema.code(feature, repr(value)) if schema.is_nominal(feature) else value
+                x[feature] = schema.code(feature, repr(value)) if slots[feature] >= 0 else value
         if texts:
             for name, word in texts.items():
                 feature = schema.find(name, feature + 1)

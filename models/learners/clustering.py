@@ -43,8 +43,7 @@ def squared_distances(points: Array, others: Array) -> Array:
     points, others = points - origin, others - origin
     squares: Array = np.einsum("ij,ij->i", others, others)[None, :]
     if len(points) != 1:
-        # Not a matrix product: BLAS starts threads, and its rounding depends on how many.
-        squares = squares - 2.0 * np.einsum("ik,jk->ij", points, others)
+        squares = squares - (2.0 * points) @ others.T
         squares += np.einsum("ij,ij->i", points, points)[:, None]
         np.maximum(squares, 0.0, out=squares)
     return squares

@@ -3,21 +3,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.model import Model
-
-
-class Shape(NamedTuple):
-    """The size of a problem. `nominals` of the `features` are text."""
-
-    features: int
-    nominals: int
-    classes: int
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -34,6 +24,10 @@ class Learner(Model):
     def needs(self, shape: Shape) -> int:
         """The fewest bytes in which this method can work on a problem of this shape. Quick to compute."""
         raise NotImplementedError
+
+    def enough(self, shape: Shape) -> int:
+        """The bytes below which it gives up features. An ensemble would rather have fewer members."""
+        return self.needs(shape)
 
     def fit(self, budget: int) -> None:
         """Make room for new features and classes, and shed what helps least until within the budget."""

@@ -9,9 +9,9 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.learners.attributes import Attributes, attributes_bytes, to_shares
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import Method
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.size import size_of
 
 

@@ -8,9 +8,9 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.learners.learner import Learner, Shape, certain_of
+from models.learners.learner import Learner, certain_of
 from models.learners.method import Method
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.size import size_of
 
 

@@ -10,13 +10,14 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats, integers, resized
-from models.learners.learner import Learner, Shape, likeliest, normalise
+from models.learners.learner import Learner, likeliest, normalise
 from models.learners.method import Method, Option
-from models.learners.schema import NOMINAL_VALUES, Row, Schema
+from models.learners.schema import NOMINAL_VALUES, Row, Schema, Shape
 from models.size import CELL_BYTES, size_of
 
 _FARTHEST: Final = 5.0  # deviations, so that one wild value cannot undo what was learned
 _STEEPEST: Final = 30.0  # keeps a sigmoid above 0
+_NARROWEST: Final = 1e-200
 _CELLS_A_FEATURE: Final = 5
 _SLACK: Final = 320
 
@@ -37,11 +38,12 @@ class Perceptron(Learner):
         self.rate = rate
         self.classic = classic
         self.trained = False
-        self.weights = floats(0)  # column by column, a cell for each class
+        self.weights = floats(0)  # class by class, a cell for each column
         self.counts = floats(0)
         self.means = floats(0)
         self.squares = floats(0)
-        # The row in hand: each feature's column and scaled value, and each class's output.
+        # The row with this serial: each feature's column and scaled value, and each class's output.
+        self.serial: i64 = -1
         self.columns = integers(0)
         self.inputs = floats(0)
         self.outputs = floats(0)
@@ -52,10 +54,11 @@ class Perceptron(Learner):
 
     def fit(self, budget: int) -> None:
         features, classes, known = self.schema.features, self.schema.classes, len(self.outputs)
-        weights = floats(_columns(features, self.schema.nominals) * int(classes))
+        width, before = _columns(features, self.schema.nominals), len(self.weights) // max(known, 1)
+        weights = floats(width * int(classes))
         for cell in range(len(self.weights)):
-            weights[cell // known * classes + cell % known] = self.weights[cell]
-        self.weights, self.outputs = weights, floats(classes)
+            weights[cell // before * width + cell % before] = self.weights[cell]
+        self.weights, self.outputs, self.serial = weights, floats(classes), -1
         self.counts = resized(self.counts, features)
         self.means = resized(self.means, features)
         self.squares = resized(self.squares, features)
@@ -64,56 +67,55 @@ class Perceptron(Learner):
     def predict(self, row: Row, shares: vec[float]) -> bool:
         if not self.trained:
             return False
-        self._respond(row, shares)
+        self._respond(row)
+        for unit in range(self.schema.classes):
+            shares[unit] = self.outputs[unit]
         return normalise(shares, self.schema.classes)
 
     def learn(self, row: Row, label: i64, weight: float) -> None:
-        self.trained = True
-        self._follow_scales(row)
-        steps, weights, classes = self.outputs, self.weights, self.schema.classes
-        self._respond(row, steps)
-        guess = likeliest(steps, classes)
+        self._respond(row)
+        weights, columns, inputs, classes = self.weights, self.columns, self.inputs, self.schema.classes
+        guess, width = likeliest(self.outputs, classes), i64(len(weights)) // classes
         for unit in range(classes):
-            target, output = 1.0 if unit == label else 0.0, steps[unit]
+            target, output = 1.0 if unit == label else 0.0, self.outputs[unit]
             if self.classic:
-                steps[unit] = self.rate * weight * (target - (1.0 if unit == guess else 0.0))
+                step = self.rate * weight * (target - (1.0 if unit == guess else 0.0))
             else:
-                steps[unit] = self.rate * weight * (target - output) * output * (1.0 - output)
-            weights[unit] += steps[unit]
-        for feature in range(len(self.inputs)):
-            start, value = self.columns[feature] * classes, self.inputs[feature]
-            for unit in range(classes):
-                weights[start + unit] += steps[unit] * value
+                step = self.rate * weight * (target - output) * output * (1.0 - output)
+            bias = unit * width
+            weights[bias] += step
+            for feature in range(i64(len(inputs))):
+                weights[bias + columns[feature]] += step * inputs[feature]
+        self._follow_scales(row.x)
+        self.trained, self.serial = True, -1
 
     def fresh(self, seed: int) -> Learner:
         return Perceptron(self.schema, self.rate, self.classic)
 
-    def _follow_scales(self, row: Row) -> None:
-        for feature in range(len(self.means)):
-            value = row.x[feature]
-            if not math.isnan(value):
-                offset = value - self.means[feature]
-                self.counts[feature] += 1.0
-                self.means[feature] += offset / self.counts[feature]
-                self.squares[feature] += offset * (value - self.means[feature])
+    def _follow_scales(self, x: vec[float]) -> None:
+        counts, means, squares = self.counts, self.means, self.squares
+        for feature in range(i64(len(means))):
+            value = x[feature]
+            if value == value:
+                offset = value - means[feature]
+                counts[feature] += 1.0
+                means[feature] += offset / counts[feature]
+                squares[feature] += offset * (value - means[feature])
 
-    def _respond(self, row: Row, outputs: vec[float]) -> None:
-        schema, weights, classes = self.schema, self.weights, self.schema.classes
+    def _respond(self, row: Row) -> None:
+        if row.serial == self.serial:
+            return
+        self.serial = row.serial
+        self._scale(row.x)
+        weights, columns, inputs, outputs = self.weights, self.columns, self.inputs, self.outputs
+        classes = self.schema.classes
+        width = i64(len(weights)) // classes
         for unit in range(classes):
-            outputs[unit] = weights[unit]
-        first: i64 = 1
-        for feature in range(len(self.inputs)):
-            value, column, nominal = row.x[feature], first, schema.is_nominal(feature)
-            if math.isnan(value):
-                value = 0.0
-            elif nominal:
-                column, value = first + i64(value), 1.0
-            else:
-                value = self._scaled(feature, value)
-            first += NOMINAL_VALUES if nominal else 1
-            self.columns[feature], self.inputs[feature] = column, value
-            for unit in range(classes):
-                outputs[unit] += weights[column * classes + unit] * value
+            bias = unit * width
+            total = weights[bias]
+            for feature in range(i64(len(inputs))):
+                total += weights[bias + columns[feature]] * inputs[feature]
+            outputs[unit] = total
         top = outputs[likeliest(outputs, classes)]
         for unit in range(classes):
             if self.classic:
@@ -121,11 +123,21 @@ class Perceptron(Learner):
             else:
                 outputs[unit] = 1.0 / (1.0 + math.exp(min(-outputs[unit], _STEEPEST)))
 
-    def _scaled(self, feature: i64, value: float) -> float:
-        variance = self.squares[feature] / max(self.counts[feature], 1.0)
-        if variance <= 0.0:
-            return 0.0
-        return min(max((value - self.means[feature]) / math.sqrt(variance), -_FARTHEST), _FARTHEST)
+    def _scale(self, x: vec[float]) -> None:
+        counts, means, squares, slots = self.counts, self.means, self.squares, self.schema.slots
+        columns, inputs = self.columns, self.inputs
+        first: i64 = 1
+        for feature in range(i64(len(inputs))):
+            value, column, scaled = x[feature], first, 0.0
+            if slots[feature] >= 0:
+                first += NOMINAL_VALUES
+                if value == value:
+                    column, scaled = column + int(value), 1.0
+            else:
+                first += 1
+                if value == value and squares[feature] > _NARROWEST:
+                    scaled = (value - means[feature]) * math.sqrt(counts[feature] / squares[feature])
+            columns[feature], inputs[feature] = column, min(max(scaled, -_FARTHEST), _FARTHEST)
 
 
 def _empty_bytes() -> int:

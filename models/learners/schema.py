@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from typing import ClassVar, Final, final
+from typing import ClassVar, Final, NamedTuple, final
 
 from mypy_extensions import i64
 
@@ -16,6 +16,14 @@ MOST_FEATURES: Final = 1024
 MOST_CLASSES: Final = 256
 NOMINAL_VALUES: Final = 32  # codes of a text feature; once they run out, new words share the last
 LARGEST: Final = 1e30
+
+
+class Shape(NamedTuple):
+    """The size of a problem. `nominals` of the `features` are text."""
+
+    features: int
+    nominals: int
+    classes: int
 
 
 @final
@@ -53,6 +61,9 @@ class Schema(Model):
         self.class_names: list[str] = []
         self.slots = integers(0)  # for each feature, its place among the text features, or -1
         self.words = integers(0)  # checksums of the words seen, so that a new word takes no new memory
+
+    def shape(self) -> Shape:
+        return Shape(self.features, self.nominals, self.classes)
 
     def is_nominal(self, feature: i64) -> bool:
         return self.slots[feature] >= 0

@@ -20,9 +20,9 @@ from models.learners.auto.kalman import Linear, Stack
 from models.learners.auto.neighbours import Neighbours
 from models.learners.auto.network import Network
 from models.learners.auto.plan import least_bytes, plan_for
-from models.learners.learner import Learner, Shape, certain_of
+from models.learners.learner import Learner, certain_of
 from models.learners.method import Method, Settings
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.size import size_of
 
 _LASTING_VOICES: Final[i64] = 5

@@ -55,7 +55,7 @@ class Levels(Model):
         for feature in range(row.schema.features):
             value, nominal = row.x[feature], row.schema.is_nominal(feature)
             for bit in range(_BITS if nominal else 1):
-                if math.isnan(value):
+                if value != value:
                     self.values[column], self.present[column] = self.means[column], 0.0
                 else:
                     self.values[column] = float(i64(value) >> bit & 1) if nominal else value
@@ -110,7 +110,7 @@ class Moves(Model):
             for past in range(_PASTS):
                 cell = column * _PASTS + past
                 move = levels.values[column] - self.pasts[cell]
-                if math.isnan(move) or not levels.present[column]:
+                if move != move or not levels.present[column]:
                     move = 0.0
                 x[2 + column * VIEWS + past] = 2.0 * move / (abs(move) + self.strides[cell] + _TINY)
                 if past == 0:
@@ -127,7 +127,7 @@ class Moves(Model):
                 value, least, pace = levels.values[column], 1.0 / levels.counts[column], _PACE
                 for past in range(_PASTS):
                     cell = column * _PASTS + past
-                    if math.isnan(pasts[cell]):
+                    if pasts[cell] != pasts[cell]:
                         pasts[cell] = value
                     move = value - pasts[cell]
                     strides[cell] += max(least, _STRIDE_RATE) * (abs(move) - strides[cell])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from models.learners.auto.inputs import VIEWS, columns_for
 from models.learners.auto.network import UNITS
-from models.learners.learner import Shape
+from models.learners.schema import Shape
 from models.size import CELL_BYTES
 
 _FEWEST_NEIGHBOURS = 8

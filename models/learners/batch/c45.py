@@ -7,8 +7,9 @@ from statistics import NormalDist
 from typing import ClassVar, Final
 
 from models.learners.batch.retrained import OPTIONS, Retrained
-from models.learners.batch.splits import Array, Batch, Condition, best_split
+from models.learners.batch.splits import Batch, Condition, best_split
 from models.learners.batch.tree import BatchTree, Path
+from models.learners.clustering import Array
 from models.learners.method import Method, Option
 from models.learners.schema import Schema
 

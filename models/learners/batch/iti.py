@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final
 
-from models.learners.batch.retrained import OPTIONS, Retrained
-from models.learners.batch.splits import Array, Batch, Condition, best_split, bits
+from models.learners.batch.retrained import FEATURE, OPTIONS, RELATION, VALUE, Retrained
+from models.learners.batch.splits import Batch, Condition, best_split, bits
 from models.learners.batch.tree import NEWEST, OLDEST, BatchTree, Path
+from models.learners.clustering import Array
 from models.learners.method import Method
 
 
@@ -41,7 +42,8 @@ class Iti(BatchTree):
     def _branches(self, start: int) -> dict[Condition, int]:
         table = self.table
         return {
-            Condition(int(table[at]), int(table[at + 1]), table[at + 2]): at for at in self.children(start)
+            Condition(int(table[at + FEATURE]), int(table[at + RELATION]), table[at + VALUE]): at
+            for at in self.children(start)
         }
 
     def fresh(self, seed: int) -> Retrained:

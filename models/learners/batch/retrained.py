@@ -10,10 +10,10 @@ from librt.vecs import vec
 
 from models.arrays import floats
 from models.learners.batch.splits import Batch
-from models.learners.learner import Learner, Shape, certain_of, normalise
+from models.learners.learner import Learner, certain_of, normalise
 from models.learners.method import Option
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.size import CELL_BYTES, size_of
 
 # The model is a table of records. Each has a condition, two links, notes, and then a weight for each class.
@@ -69,7 +69,7 @@ class Retrained(Learner):
         return self._own_bytes() + rows + _fewest_records(shape) * _record_bytes(shape)
 
     def fit(self, budget: int) -> None:
-        shape = Shape(self.schema.features, self.schema.nominals, self.schema.classes)
+        shape = self.schema.shape()
         free, record = budget - self._own_bytes(), _record_bytes(shape)
         spare = max(0, budget - self.needs(shape))
         self.room = min(_MOST_RECORDS, _fewest_records(shape) + spare // 4 // record)

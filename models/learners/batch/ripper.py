@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar, Final
+from functools import reduce
+from operator import and_
+from typing import Any, ClassVar, Final
 
 import numpy as np
 from librt.vecs import vec
 
-from models.learners.batch.retrained import COUNTS, ELSE, MOST_WORK, NOTES, OPTIONS, THEN, Retrained
-from models.learners.batch.splits import ABOVE, AT_MOST, IS, Array, Batch, Condition, Cuts, bits, holds
+from models.learners.batch.retrained import (
+    COUNTS,
+    ELSE,
+    FEATURE,
+    MOST_WORK,
+    NOTES,
+    OPTIONS,
+    RELATION,
+    THEN,
+    VALUE,
+    Retrained,
+)
+from models.learners.batch.splits import ABOVE, AT_MOST, IS, Batch, Condition, Cuts, bits
+from models.learners.clustering import Array
 from models.learners.method import Method, Option
 from models.learners.schema import Schema
 
@@ -54,8 +68,7 @@ class Ripper(Retrained):
     def reach(self, x: vec[float]) -> list[tuple[int, float]]:
         table, width, at = self.table, COUNTS + self.schema.classes, 0
         while table[at + THEN]:
-            cell = x[int(table[at])]
-            met = not math.isnan(cell) and holds(table[at + 1], table[at + 2], cell)
+            met = _met(table[at + RELATION], table[at + VALUE], x[int(table[at + FEATURE])])
             at = int(table[at + (THEN if met else ELSE)]) * width
         return [(at, 1.0)]
 
@@ -141,10 +154,15 @@ class _Search:
 
 
 def _covers(rule: Rule, rows: Batch) -> Array:
-    covered = np.ones(len(rows.x), bool)
-    for condition in rule:
-        covered &= rows.meets(condition) & ~np.isnan(rows.x[:, condition.feature])
-    return covered
+    if not rule:
+        return np.ones(len(rows.x), bool)
+    met: list[Array] = [_met(relation, value, rows.x[:, feature]) for feature, relation, value in rule]
+    return reduce(and_, met)
+
+
+def _met(relation: float, value: float, cell: Any) -> Any:
+    """For one cell or an array. Unlike a tree's branch, a rule takes no missing cell."""
+    return cell > value if relation == ABOVE else cell <= value if relation == AT_MOST else cell == value
 
 
 def _best_condition(rows: Batch) -> Condition | None:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from models.learners.clustering import Array
 from models.learners.schema import NOMINAL_VALUES
 
-Array = NDArray[Any]
 AT_MOST, ABOVE, IS, IS_NOT = range(4)
 _WORK_A_CALL = 1500  # numpy's overhead in one scan, as the number of cells that take as long
 
@@ -77,7 +76,7 @@ class Cuts:
         self.features = np.flatnonzero(~batch.nominal)
         self.columns = np.arange(len(self.features))
         x = batch.x[:, self.features]
-        order = x.argsort(0, kind="stable")
+        order = x.T.argsort().T  # so that each column is contiguous
         self.values = x[order, self.columns]
         self.labels = batch.labels[order]
         self.weights = batch.weights[order] * ~np.isnan(self.values)
@@ -91,7 +90,7 @@ class Cuts:
     def gains(self) -> tuple[Array, Array, Array]:
         """For each cut: the bits it saves, the weight below it, and the weight above."""
         # A row that crosses the cut changes only its own class's term, so classes add nothing to the cost.
-        by_class = self.labels.argsort(0, kind="stable"), self.columns
+        by_class = self.labels.T.argsort(kind="stable").T, self.columns
         labels, weights = self.labels[by_class][:, 0], self.weights[by_class]
         running = weights.cumsum(0)
         before = running - weights

@@ -8,8 +8,9 @@ import math
 import numpy as np
 from librt.vecs import vec
 
-from models.learners.batch.retrained import COUNTS, ELSE, MOST_WORK, NOTES, THEN, Retrained
-from models.learners.batch.splits import AT_MOST, Array, Batch, Condition, holds
+from models.learners.batch.retrained import COUNTS, ELSE, MOST_WORK, NOTES, RELATION, THEN, VALUE, Retrained
+from models.learners.batch.splits import AT_MOST, Batch, Condition, holds
+from models.learners.clustering import Array
 
 # A record's condition leads into its node, and its children are the records from THEN up to ELSE.
 PRUNED, OLDEST, NEWEST = range(NOTES, COUNTS)
@@ -69,7 +70,7 @@ class BatchTree(Retrained):
                 pending += [(child, part * n / sum(sizes)) for child, n in zip(children, sizes, strict=True)]
             else:
                 for child in children:
-                    if holds(table[child + 1], table[child + 2], cell):
+                    if holds(table[child + RELATION], table[child + VALUE], cell):
                         pending.append((child, part))
                         break
                 else:  # a word that this node has not met

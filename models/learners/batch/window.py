@@ -6,11 +6,11 @@ from typing import ClassVar, Final
 
 from librt.vecs import vec
 
-from models.learners.ensembles.ensemble import SLACK, shape_of
-from models.learners.learner import Learner, Shape
+from models.learners.ensembles.ensemble import SLACK
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import size_of
 
 _FEWEST_ROWS: Final = 25
@@ -42,7 +42,7 @@ class Window(Learner):
         return self._own_bytes() + rows_bytes(_FEWEST_ROWS, shape.features) + 2 * self.base.needs(shape)
 
     def fit(self, budget: int) -> None:
-        shape, free = shape_of(self.schema), budget - self._own_bytes()
+        shape, free = self.schema.shape(), budget - self._own_bytes()
         ring = rows_that_fit(min(free // 2, free - 2 * self.base.needs(shape)), shape.features)
         self.rows.fit(min(self.window, max(_FEWEST_ROWS, ring)))
         self.share = (free - rows_bytes(self.rows.capacity, shape.features)) // 2

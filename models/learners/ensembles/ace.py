@@ -11,12 +11,11 @@ from mypy_extensions import i64
 
 from models.arrays import resized
 from models.learners.ensembles.chunks import ChunkEnsemble
-from models.learners.ensembles.ensemble import shape_of
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import chunk_option, members_option
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 
 _Z: Final = 2.576  # a 99% interval
 _SHARPNESS: Final = 3.0
@@ -38,7 +37,6 @@ class Ace(ChunkEnsemble):
         self.window = window
         self.online = Member(online, None, self.notes)
         self.seen: i64 = 0
-        self.full_size: i64 = 0
 
     def update(self, row: Row, label: i64, weight: float) -> None:
         self._judge(self.online, row, label)
@@ -50,10 +48,10 @@ class Ace(ChunkEnsemble):
         self.seen += 1
         if best is not None:
             best.right += 1.0
-            if self.window <= self.rows.count + 1 < self.size and self._changed(best):
-                self.size = self.rows.count + 1
         self.online.learn(row, label, weight)
         self.collect(row, label, weight)
+        if best is not None and self.taught >= self.window and self._changed(best):
+            self.end_chunk()
 
     def _judge(self, member: Member, row: Row, label: i64) -> None:
         loss, window = float(member.ask(row) != label), float(self.window)
@@ -70,18 +68,11 @@ class Ace(ChunkEnsemble):
         now, before = member.score / window, member.wrong / window
         return self.seen >= self.notes and abs(now - before) > _Z * math.sqrt(now * (1.0 - now) / window)
 
-    def passes(self) -> i64:
-        return 1
-
-    def visit(self, turn: i64, index: i64) -> None:
-        self.train(index)
-
     def conclude(self) -> None:
         member, online = self.trainee(False), self.online
         member.notes = resized(online.notes, self.notes)
         member.score, member.wrong, member.weight = online.score, online.wrong, online.weight
         self.add(member)
-        self.size = self.full_size
         online.learner = online.learner.fresh(self.chance.bits())
         self._fit_online()
 
@@ -99,11 +90,10 @@ class Ace(ChunkEnsemble):
 
     def fit(self, budget: int) -> None:
         super().fit(budget)
-        self.full_size = self.size
         self._fit_online()
 
     def _fit_online(self) -> None:
-        self.online.fit(self.share + self.extra_bytes(shape_of(self.schema)))
+        self.online.fit(self.share + self.extra_bytes(self.schema.shape()))
 
     def fresh(self, seed: int) -> Learner:
         return Ace(self.base, self.most, seed, self.chunk, self.online.learner.fresh(seed), self.window)

@@ -16,9 +16,9 @@ from models.learners.ensembles.ensemble import SLACK
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import members_option
 from models.learners.ensembles.resampler import BERNOULLI, WEIGHTED, resample
-from models.learners.learner import Learner, Shape, likeliest, normalise
+from models.learners.learner import Learner, likeliest, normalise
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES
 
 _LARGEST_SAY: Final = 2.0

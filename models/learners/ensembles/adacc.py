@@ -13,10 +13,12 @@ from models.arrays import floats, integers
 from models.learners.ensembles.dacc import METHOD as DACC
 from models.learners.ensembles.dacc import Dacc
 from models.learners.ensembles.member import Member
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import Method, Option, Settings
-from models.learners.rows import Rows, rows_bytes
-from models.learners.schema import Row, Schema
+from models.learners.rows import Rows, rows_bytes, rows_that_fit
+from models.learners.schema import Row, Schema, Shape
+
+_FEWEST_ROWS: Final = 20
 
 
 def kappa(first: vec[i64], second: vec[i64], classes: i64) -> float:
@@ -47,18 +49,24 @@ class Adacc(Dacc):
         self.slots: i64 = 1
 
     def fewest(self, shape: Shape) -> int:
-        return min(int(self.most), 4)  # so that the better half has a pair
+        return min(int(self.most), 2)
 
     def extra_bytes(self, shape: Shape) -> int:
-        return rows_bytes(self.period, shape.features)
+        return rows_bytes(min(int(self.period), _FEWEST_ROWS), shape.features)
 
-    def fit(self, budget: int) -> None:
+    def spares_in(self, budget: int) -> int:
         """When memory is short, snapshots get a fifth of the places."""
         places = self.places_in(budget)
-        self.slots = self.spares = min(self.kept, max(1, places // 5, places - self.most))
+        return min(int(self.kept), max(1, places // 5, places - int(self.most)))
+
+    def fit(self, budget: int) -> None:
+        """When memory is short, a check looks at fewer rows."""
+        shape = self.schema.shape()
+        spare_rows = rows_that_fit((budget - self.needs(shape)) // 4, shape.features)
+        self.recent.fit(min(int(self.period), _FEWEST_ROWS + spare_rows))
+        budget -= rows_bytes(self.recent.capacity, shape.features) - self.extra_bytes(shape)
+        self.slots = self.spares_in(budget)
         super().fit(budget)
-        self.spares = 1  # all that it needs
-        self.recent.fit(self.period)
         self.snapshots = self.snapshots[-self.slots :]
         for snapshot in self.snapshots:
             snapshot.fit(self.share)

@@ -3,17 +3,19 @@
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.arrays import floats
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.options import members_option
-from models.learners.learner import Learner, likeliest
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option, Settings
 from models.learners.schema import Row, Schema
+
+_SMOOTHING: Final = 0.01
 
 
 @final
@@ -30,8 +32,7 @@ class AddExp(Ensemble):
         self.oldest_first = oldest_first
 
     def vote(self, row: Row, totals: vec[float]) -> None:
-        for member in self.members:
-            member.vote_hard(row, totals, member.weight)
+        self.hard_vote(row, totals)
 
     def update(self, row: Row, label: i64, weight: float) -> None:
         if self.members:
@@ -42,18 +43,28 @@ class AddExp(Ensemble):
             member.learn(row, label, weight)
 
     def _review(self, row: Row, label: i64) -> None:
-        totals, total = floats(self.schema.classes), 0.0
-        self.vote(row, totals)
+        missed, total = self.verdict(row) != label, 0.0
         for member in self.members:
             total += member.weight
         for member in self.members:
-            member.weight *= (1.0 if member.ask(row) == label else self.penalty) / total
+            right = member.ask(row) == label
+            member.weight *= (1.0 if right else self.penalty) / total
+            member.score += _SMOOTHING * ((1.0 if right else 0.0) - member.score)
         # With room for only one, a newcomer would wipe out all that is known at every mistake.
-        if likeliest(totals, len(totals)) != label and self.room > 1:
+        if missed and self.room > 1:
             if self.oldest_first and len(self.members) >= self.room:
                 self.remove(0)
             self.add(self.recruit())
             self.members[-1].weight = self.newcomer
+
+    def weakest(self) -> i64:
+        """The most often right is spared. Where members learn slowly, none would otherwise live to learn."""
+        members = self.members
+        scores = [member.score for member in members]
+        weights = [member.weight for member in members]
+        if len(members) > 2:  # so that the heaviest stays too
+            weights[scores.index(max(scores))] = math.inf
+        return len(weights) - 1 - weights[::-1].index(min(weights))
 
     def fresh(self, seed: int) -> Learner:
         return AddExp(self.base, self.most, seed, self.penalty, self.newcomer, self.oldest_first)

@@ -8,12 +8,12 @@ from typing import ClassVar, Final, final
 from mypy_extensions import i64
 
 from models.learners.ensembles.chunks import ChunkEnsemble
-from models.learners.ensembles.ensemble import SLACK, Ensemble, shape_of
+from models.learners.ensembles.ensemble import SLACK, Ensemble
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import chunk_option
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES, size_of
 
 
@@ -36,8 +36,11 @@ class Panel(Ensemble):
         learners = sum(member.learner.needs(shape) + each for member in self.members)
         return size_of(self.fresh(0), self.schema) + learners
 
+    def enough(self, shape: Shape) -> int:
+        return self.needs(shape) + sum(m.learner.enough(shape) - m.learner.needs(shape) for m in self.members)
+
     def fit(self, budget: int) -> None:
-        shape = shape_of(self.schema)
+        shape = self.schema.shape()
         spare = (budget - self.needs(shape)) // len(self.members)
         for member in self.members:
             member.fit(member.learner.needs(shape) + spare)
@@ -51,15 +54,6 @@ class Ae(ChunkEnsemble):
     """Each member is a panel. None is weighted by accuracy, since the newest chunk may be the noisy one."""
 
     SAVED_AS: ClassVar[str] = "ae/1"
-
-    def passes(self) -> i64:
-        return 1
-
-    def breadth(self, turn: i64) -> i64:
-        return 3
-
-    def visit(self, turn: i64, index: i64) -> None:
-        self.train(index)
 
     def conclude(self) -> None:
         self.add(self.trainee(False))

@@ -9,7 +9,6 @@ from mypy_extensions import i64
 
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.options import members_option
-from models.learners.ensembles.resampler import POISSON, resample
 from models.learners.learner import Learner
 from models.learners.method import Method, Option, Settings
 from models.learners.schema import Row, Schema
@@ -69,7 +68,7 @@ class Asht(Ensemble):
             member.score += self.smoothing * ((0.0 if member.ask(row) == label else 1.0) - member.score)
             error = max(member.score, _LEAST_ERROR)
             member.weight = 1.0 / (error * error)
-            member.learn(row, label, weight * resample(POISSON, 1.0, self.chance))
+            member.learn(row, label, weight * float(self.chance.poisson(1.0)))
 
     def fresh(self, seed: int) -> Learner:
         return Asht(self.base, self.most, seed, self.smallest, self.smoothing)

@@ -10,8 +10,8 @@ from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from models.arrays import floats
-from models.learners.ensembles.chunks import ChunkEnsemble
 from models.learners.ensembles.options import chunk_option, members_option
+from models.learners.ensembles.replaying import ReplayingEnsemble
 from models.learners.learner import Learner, likeliest
 from models.learners.method import BaseOption, Method, Option
 from models.learners.schema import Row
@@ -22,7 +22,7 @@ _DEVIATIONS: Final = 3.0
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Awe(ChunkEnsemble):
+class Awe(ReplayingEnsemble):
     """The passes: one for each fold, one to train the candidate, and one to score each member."""
 
     SAVED_AS: ClassVar[str] = "awe/1"
@@ -126,7 +126,7 @@ class PrunedAwe(Awe):
 
     def _rank(self) -> None:
         super().conclude()
-        self.candidate, self.stand_in = None, None
+        self.candidate = None
         # Of equals the newest goes last, where it answers if every weight is 0.
         self.members = sorted(self.members, key=lambda member: -member.weight)[:]
         for member in self.members:

@@ -12,7 +12,6 @@ from models.change.kinds import make_detector
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.monitor import error_rose, replace_worst
 from models.learners.ensembles.options import detector_option, members_option
-from models.learners.ensembles.resampler import POISSON, resample
 from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method
 from models.learners.schema import Row
@@ -38,7 +37,7 @@ class Bagging(Ensemble):
                     self.reset(place)  # such a detector signals only once, so the member cannot wait its turn
                 else:
                     changed = True
-            members[place].learn(row, target, weight * resample(POISSON, self.rate, self.chance))
+            members[place].learn(row, target, weight * float(self.chance.poisson(self.rate)))
         if changed:
             replace_worst(self)
 

@@ -14,9 +14,9 @@ from models.learners.ensembles.ensemble import SLACK
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import members_option
 from models.learners.ensembles.resampler import BERNOULLI, WEIGHTED, resample
-from models.learners.learner import Learner, Shape, certain_of
+from models.learners.learner import Learner, certain_of
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES
 
 

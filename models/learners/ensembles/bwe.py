@@ -11,15 +11,16 @@ from mypy_extensions import i64
 
 from models.change.detector import DRIFT, STABLE
 from models.change.error_rate import Ddm
-from models.learners.ensembles.chunks import ChunkEnsemble
+from models.learners.ensembles.member import has_fallen
 from models.learners.ensembles.options import chunk_option, members_option
+from models.learners.ensembles.replaying import ReplayingEnsemble
 from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method
 from models.learners.schema import Row
 
 
 @final
-class Bwe(ChunkEnsemble):
+class Bwe(ReplayingEnsemble):
     """The first chunk has a pass for each founding member. Later ones have one to test and one to train."""
 
     SAVED_AS: ClassVar[str] = "bwe/1"
@@ -30,6 +31,7 @@ class Bwe(ChunkEnsemble):
         self.watch = Ddm()
         self.level: i64 = STABLE
         self.hits = 0.0
+        self.hits_before = 0.0  # in the chunk before
         self.trend = 0.0  # has the sign of the least-squares slope of the running accuracy
 
     def passes(self) -> i64:
@@ -43,7 +45,6 @@ class Bwe(ChunkEnsemble):
             self.train(index, float(self.chance.poisson(1.0)))
             if index == self.size - 1:
                 self.add(self.trainee(False))
-                self.stand_in = None
         elif turn == 0:
             self._test(index)
         elif self._signalled():
@@ -66,6 +67,7 @@ class Bwe(ChunkEnsemble):
 
     def _test(self, index: i64) -> None:
         if index == 0:
+            self.hits_before = self.hits
             self.watch, self.level, self.hits, self.trend = Ddm(), STABLE, 0.0, 0.0
         row, label = self.rows.row(index), self.rows.label(index)
         for member in self.members:
@@ -77,6 +79,9 @@ class Bwe(ChunkEnsemble):
         self.trend += (float(index) - float(self.size - 1) / 2.0) * self.hits / float(index + 1)
         if self.level != DRIFT:
             self.level = self.watch.update(miss)
+        # A drift between two chunks leaves the accuracy flat within each.
+        if index == self.size - 1 and has_fallen(self.hits_before, self.hits, float(self.size)):
+            self.level, self.trend = DRIFT, -1.0
 
     def _signalled(self) -> bool:
         return self.level != STABLE and self.trend < 0.0

@@ -10,17 +10,20 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats, resized
-from models.learners.ensembles.chunks import ChunkEnsemble
-from models.learners.ensembles.ensemble import SLACK, shape_of
+from models.learners.ensembles.ensemble import SLACK
+from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import chunk_option, members_option
-from models.learners.learner import Learner, Shape
+from models.learners.ensembles.replaying import ReplayingEnsemble
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import NOMINAL_VALUES, Row
+from models.learners.schema import NOMINAL_VALUES, Row, Shape
 from models.size import CELL_BYTES
+
+_WORD_VARIANCE: Final = 0.25  # the most that a frequency in one row can have
 
 
 @final
-class Ccp(ChunkEnsemble):
+class Ccp(ReplayingEnsemble):
     """The passes: one to describe the chunk, and one to teach it to the nearest cluster's member.
 
     A description has, for each class, each number's mean and deviation and each word's frequency, or NaN
@@ -31,11 +34,16 @@ class Ccp(ChunkEnsemble):
 
     def __init__(self, base: Learner, most: i64, seed: int, chunk: i64, threshold: float) -> None:
         super().__init__(base, most, seed, chunk)
+        self.spares = 1
         self.threshold = threshold
         self.width: i64 = 0  # of one class's part of a description
         self.sums = floats(0)  # the description so far, and how many values went into each cell
         self.counts = floats(0)
         self.spreads = floats(0)  # each feature's count, mean and squared deviations, over all chunks
+
+    def is_starved(self) -> bool:
+        """Members go on learning, so short chunks do not starve them."""
+        return False
 
     def passes(self) -> i64:
         return 2
@@ -76,21 +84,22 @@ class Ccp(ChunkEnsemble):
             cell += NOMINAL_VALUES if nominal else 2
 
     def _assign(self) -> None:
-        described, units = floats(len(self.sums), math.nan), floats(len(self.sums), 1.0)
+        described, noise = floats(len(self.sums), math.nan), floats(len(self.sums))
         cell: i64 = 0
         for _ in range(self.schema.classes):
             for feature in range(self.schema.features):
                 count, nominal = self.counts[cell], self.schema.is_nominal(feature)
                 if count > 0.0 and nominal:
                     for word in range(cell, cell + NOMINAL_VALUES):
-                        described[word] = self.sums[word] / count
+                        described[word], noise[word] = self.sums[word] / count, _WORD_VARIANCE / count
                 elif count > 0.0:
-                    described[cell] = self.sums[cell]
-                    described[cell + 1] = math.sqrt(max(0.0, self.sums[cell + 1]) / count)
                     variance = self.spreads[3 * feature + 2] / self.spreads[3 * feature]
-                    units[cell], units[cell + 1] = variance, variance
+                    described[cell], noise[cell] = self.sums[cell], variance / count
+                    if count > 1.0:
+                        described[cell + 1] = math.sqrt(max(0.0, self.sums[cell + 1]) / (count - 1.0))
+                        noise[cell + 1] = 0.5 * variance / (count - 1.0)
                 cell += NOMINAL_VALUES if nominal else 2
-        distances = [_distance(described, member.notes, units) for member in self.members]
+        distances = [_distance(described, member, noise) for member in self.members]
         if distances and (min(distances) <= self.threshold or len(distances) >= self.room):
             self.candidate = self.members[distances.index(min(distances))]
         else:
@@ -114,7 +123,7 @@ class Ccp(ChunkEnsemble):
 
     def fit(self, budget: int) -> None:
         super().fit(budget)
-        before, self.width = self.width, _width(shape_of(self.schema))
+        before, self.width = self.width, _width(self.schema.shape())
         self.spreads = resized(self.spreads, 3 * self.schema.features)
         for member in self.members:
             centre = floats(self.width * self.schema.classes, math.nan)
@@ -137,15 +146,19 @@ def _include(cells: vec[float], mean: i64, count: float, value: float) -> None:
     cells[mean + 1] += step * (value - cells[mean])
 
 
-def _distance(described: vec[float], centre: vec[float], variances: vec[float]) -> float:
-    """The root mean square over the entries that both have, leaving out words that neither has seen."""
-    total, used = 0.0, 0.0
+def _distance(described: vec[float], cluster: Member, noise: vec[float]) -> float:
+    """How far the squared gaps exceed what sampling `noise` would give, in standard errors of their sum.
+
+    One threshold then suits any number of features. Words that neither has seen are left out.
+    """
+    centre, total, used = cluster.notes, 0.0, 0.0
     for cell in range(i64(len(described))):
         gap = described[cell] - centre[cell]
-        if not math.isnan(gap) and variances[cell] > 0.0 and (gap != 0.0 or centre[cell] != 0.0):
-            total += gap * gap / variances[cell]
+        if gap == gap and noise[cell] > 0.0 and (gap != 0.0 or centre[cell] != 0.0):
+            total += gap * gap / noise[cell]
             used += 1.0
-    return math.sqrt(total / used) if used > 0.0 else math.inf
+    total /= 1.0 + 1.0 / float(cluster.age)  # the centre is a sample too
+    return (total - used) / math.sqrt(2.0 * used) if used > 0.0 else math.inf
 
 
 METHOD: Final = Method(
@@ -156,6 +169,6 @@ METHOD: Final = Method(
         BaseOption("base", "naive-bayes"),
         members_option(10),
         chunk_option(50),
-        Option("threshold", 0.5, "how far a chunk may be from its cluster, in standard deviations", 0, 100),
+        Option("threshold", 4.0, "how far a chunk may be from its cluster, in standard errors", 0, 1e6),
     ),
 )

@@ -15,9 +15,9 @@ from models.learners.ensembles.bagging import Bagging
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import detector_option, members_option
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option, Settings
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 
 # The places in `members`. The old ones are there only after a drift.
 NEW_LOW: Final = 0

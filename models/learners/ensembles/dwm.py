@@ -8,10 +8,9 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.arrays import floats
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.options import members_option
-from models.learners.learner import Learner, likeliest
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
 from models.learners.schema import Row
 
@@ -31,8 +30,7 @@ class Dwm(Ensemble):
         self.seen: i64 = 0
 
     def vote(self, row: Row, totals: vec[float]) -> None:
-        for member in self.members:
-            member.vote_hard(row, totals, member.weight)
+        self.hard_vote(row, totals)
 
     def update(self, row: Row, label: i64, weight: float) -> None:
         self.seen += 1
@@ -49,14 +47,13 @@ class Dwm(Ensemble):
             if member.ask(row) != label:
                 member.weight *= self.penalty
             heaviest = max(heaviest, member.weight)
-        totals = floats(self.schema.classes)
-        self.vote(row, totals)
+        missed = self.verdict(row) != label
         for member in self.members:
             member.weight /= heaviest
         while self.members[self.weakest()].weight < self.threshold:
             self.remove(self.weakest())
         # With room for only one, a newcomer would wipe out all that is known at every mistake.
-        if likeliest(totals, len(totals)) != label and self.room > 1:
+        if missed and self.room > 1:
             self.add(self.recruit())
 
     def fresh(self, seed: int) -> Learner:

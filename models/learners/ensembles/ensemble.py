@@ -8,18 +8,15 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
+from models.arrays import floats
 from models.chance import Chance
 from models.change.detector import ChangeDetector
 from models.learners.ensembles.member import Member
-from models.learners.learner import Learner, Shape, certain_of, normalise
-from models.learners.schema import Row, Schema
+from models.learners.learner import Learner, certain_of, likeliest, normalise
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES, size_of
 
 SLACK: Final = 192  # for a part's headers, and counters that take more room as they grow
-
-
-def shape_of(schema: Schema) -> Shape:
-    return Shape(schema.features, schema.nominals, schema.classes)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -52,6 +49,20 @@ class Ensemble(Learner):
         """Add each class's support to `totals`, which start at 0."""
         for member in self.members:
             member.vote_soft(row, totals, member.weight)
+
+    def hard_vote(self, row: Row, totals: vec[float]) -> None:
+        for member in self.members:
+            member.vote_hard(row, totals, member.weight)
+
+    def verdict(self, row: Row) -> i64:
+        """The class that the members vote for, or -1."""
+        classes = self.schema.classes
+        totals = floats(classes)
+        self.vote(row, totals)
+        best = likeliest(totals, classes)
+        if totals[best] > 0.0:
+            return best
+        return -1
 
     def vote_when_undecided(self, row: Row, totals: vec[float]) -> None:
         """For when `vote` gave no class any support. After this, the last label is the answer."""
@@ -94,11 +105,15 @@ class Ensemble(Learner):
         each = self._wrapping_bytes(shape) + self.base.needs(shape)
         return self._own_bytes(shape) + (self.fewest(shape) + int(self.spares)) * each
 
+    def enough(self, shape: Shape) -> int:
+        each = self.base.enough(shape) - self.base.needs(shape)
+        return self.needs(shape) + (self.fewest(shape) + int(self.spares)) * each
+
     def fit(self, budget: int) -> None:
-        shape, spares = shape_of(self.schema), int(self.spares)
-        free, wrapping = budget - self._own_bytes(shape), self._wrapping_bytes(shape)
-        places = min(int(self.most) + spares, free // (wrapping + self.base.needs(shape)))
-        self.room, self.share = places - spares, free // places - wrapping
+        shape, spares = self.schema.shape(), self.spares_in(budget)
+        places = max(self.fewest(shape) + spares, min(int(self.most) + spares, self.places_in(budget)))
+        self.room = places - spares
+        self.share = (budget - self._own_bytes(shape)) // places - self._wrapping_bytes(shape)
         while len(self.members) > self.room:
             self.remove(self.weakest())
         for member in self.members:
@@ -106,10 +121,14 @@ class Ensemble(Learner):
         while self.starts_full and len(self.members) < self.room:
             self.add(self.recruit())
 
+    def spares_in(self, budget: int) -> int:
+        """How many places it sets aside in a budget, if not the `spares` that `needs` allows for."""
+        return self.spares
+
     def places_in(self, budget: int) -> int:
-        """How many members, spares included, a budget could hold."""
-        shape = shape_of(self.schema)
-        return (budget - self._own_bytes(shape)) // (self._wrapping_bytes(shape) + self.base.needs(shape))
+        """How many members, spares included, a budget could hold with `enough` each."""
+        shape = self.schema.shape()
+        return (budget - self._own_bytes(shape)) // (self._wrapping_bytes(shape) + self.base.enough(shape))
 
     def recruit(self) -> Member:
         """A new member, not yet in the pool."""

@@ -11,15 +11,14 @@ from mypy_extensions import i64
 from models.arrays import floats
 from models.change.detector import ChangeDetector
 from models.change.kinds import make_detector
-from models.learners.ensembles.ensemble import Ensemble, shape_of
+from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.label_bayes import LabelBayes
 from models.learners.ensembles.monitor import error_rose, replace_worst
 from models.learners.ensembles.options import detector_option, members_option
-from models.learners.ensembles.resampler import POISSON, resample
 from models.learners.ensembles.watched import Watched
-from models.learners.learner import Learner, Shape, certain_of, normalise
+from models.learners.learner import Learner, certain_of, normalise
 from models.learners.method import BaseOption, Method, Settings
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 
 _LEAST_ERROR: Final = 1e-3
 
@@ -64,7 +63,7 @@ class Fase(Ensemble):
 
     def fit(self, budget: int) -> None:
         super().fit(budget)
-        self.judge.fit(self.judge.needs(shape_of(self.schema)))
+        self.judge.fit(self.judge.needs(self.schema.shape()))
 
     def vote(self, row: Row, totals: vec[float]) -> None:
         if not self.judge.predict(self._answers_to(row), totals):
@@ -75,7 +74,7 @@ class Fase(Ensemble):
         members, changed = self.members, False
         for member in members:
             changed = error_rose(member, member.ask(row) != label) or changed
-            member.learn(row, label, weight * resample(POISSON, 1.0, self.chance))
+            member.learn(row, label, weight * float(self.chance.poisson(1.0)))
         if changed:
             replace_worst(self)
 

@@ -10,8 +10,8 @@ from mypy_extensions import i64
 
 from models.arrays import floats, resized
 from models.learners.ensembles.ensemble import SLACK
-from models.learners.learner import Learner, Shape, normalise
-from models.learners.schema import Row, Schema
+from models.learners.learner import Learner, normalise
+from models.learners.schema import Row, Schema, Shape
 from models.size import CELL_BYTES, size_of
 
 

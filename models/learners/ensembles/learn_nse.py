@@ -9,8 +9,8 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.learners.ensembles.chunks import ChunkEnsemble
 from models.learners.ensembles.options import chunk_option, members_option
+from models.learners.ensembles.replaying import ReplayingEnsemble
 from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
 from models.learners.schema import Row
@@ -25,7 +25,7 @@ _EMPHASIS: Final = 3
 
 
 @final
-class LearnNse(ChunkEnsemble):
+class LearnNse(ReplayingEnsemble):
     """The passes: one to train the candidate, and one to score it and the members."""
 
     SAVED_AS: ClassVar[str] = "learn-nse/1"

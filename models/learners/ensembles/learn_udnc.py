@@ -11,12 +11,12 @@ from mypy_extensions import i64
 
 from models.arrays import floats, resized
 from models.chance import MAX_RATE
-from models.learners.ensembles.chunks import ChunkEnsemble
 from models.learners.ensembles.member import log_odds
 from models.learners.ensembles.options import chunk_option, members_option
-from models.learners.learner import Learner, Shape, normalise
+from models.learners.ensembles.replaying import ReplayingEnsemble
+from models.learners.learner import Learner, normalise
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES
 
 _SAMPLE: Final = 2 / 3
@@ -24,7 +24,7 @@ _LEAST_ERROR: Final = 0.01
 
 
 @final
-class LearnUdnc(ChunkEnsemble):
+class LearnUdnc(ReplayingEnsemble):
     """Each chunk boosts a team. A member's `score` is its team's number, and `notes` its class counts.
 
     Three passes for each member: find the rows that the ensemble misses, train on a sample, and test.
@@ -66,7 +66,6 @@ class LearnUdnc(ChunkEnsemble):
             if index == self.size - 1 and candidate.error() < 0.5:
                 candidate.weight, candidate.score = log_odds(max(candidate.error(), _LEAST_ERROR)), self.teams
                 self.add(candidate)
-                self.stand_in = None
 
     def conclude(self) -> None:
         """Members joined as they were trained."""

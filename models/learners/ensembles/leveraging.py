@@ -12,9 +12,9 @@ from models.arrays import integers
 from models.change.detector import ChangeDetector
 from models.change.kinds import make_detector
 from models.learners.ensembles.bagging import ADWIN, Bagging
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import Method, Option, Settings
-from models.learners.schema import MOST_CLASSES, Row, Schema
+from models.learners.schema import MOST_CLASSES, Row, Schema, Shape
 
 
 @final

@@ -47,7 +47,9 @@ class Member(Model):
         if self.asked != row.serial:
             self.asked = row.serial
             shares = self.shares
-            self.answer = likeliest(shares, len(shares)) if self.learner.predict(row, shares) else -1
+            self.answer = -1
+            if self.learner.predict(row, shares):
+                self.answer = likeliest(shares, len(shares))
         return self.answer
 
     def learn(self, row: Row, label: i64, weight: float) -> None:
@@ -96,6 +98,12 @@ class Member(Model):
         """The mean loss on record, or 1 if there is none."""
         total = self.right + self.wrong
         return self.wrong / total if total > 0.0 else 1.0
+
+
+def has_fallen(before: float, after: float, rows: float) -> bool:
+    """Whether one count of hits in so many rows is over three standard errors below another."""
+    both = before + after
+    return before > after and (before - after) * (before - after) > 9.0 * both * (1.0 - 0.5 * both / rows)
 
 
 def log_odds(error: float) -> float:

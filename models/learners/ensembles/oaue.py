@@ -12,9 +12,9 @@ from models.arrays import floats, resized
 from models.learners.ensembles.ensemble import SLACK, Ensemble
 from models.learners.ensembles.member import Member
 from models.learners.ensembles.options import members_option
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import BaseOption, Method, Option
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.size import CELL_BYTES
 
 _TINY: Final = 1e-9

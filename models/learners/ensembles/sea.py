@@ -10,10 +10,10 @@ from mypy_extensions import i64
 
 from models.arrays import floats
 from models.learners.ensembles.chunks import ChunkEnsemble
-from models.learners.ensembles.member import Member
+from models.learners.ensembles.member import Member, has_fallen
 from models.learners.ensembles.options import chunk_option, members_option
 from models.learners.learner import Learner, normalise
-from models.learners.method import BaseOption, Method
+from models.learners.method import BaseOption, Method, Option
 from models.learners.schema import Row
 
 
@@ -23,9 +23,10 @@ class Sea(ChunkEnsemble):
 
     SAVED_AS: ClassVar[str] = "sea/1"
 
-    def __init__(self, base: Learner, most: i64, seed: int, chunk: i64) -> None:
+    def __init__(self, base: Learner, most: i64, seed: int, chunk: i64, purges: bool) -> None:
         super().__init__(base, most, seed, chunk)
         self.spares = 2
+        self.purges = purges
         self.waiting: Member | None = None
 
     def update(self, row: Row, label: i64, weight: float) -> None:
@@ -33,21 +34,18 @@ class Sea(ChunkEnsemble):
             self._score(row, label)
         super().update(row, label, weight)
 
-    def passes(self) -> i64:
-        return 1
-
-    def visit(self, turn: i64, index: i64) -> None:
-        self.train(index)
-
     def conclude(self) -> None:
         waiting = self.waiting
-        if waiting is not None and (
-            len(self.members) < self.room or waiting.score > self.members[self.weakest()].score
-        ):
-            self.add(waiting)
+        if waiting is not None:
+            if self.purges:
+                rows = float(self.taught)
+                self.members = [m for m in self.members if not has_fallen(waiting.right, m.right, rows)][:]
+            if len(self.members) < self.room or waiting.score > self.members[self.weakest()].score:
+                self.add(waiting)
         self.waiting = self.candidate
         for member in self.members:
             member.score = 0.0
+            member.clear_record()
 
     def vote(self, row: Row, totals: vec[float]) -> None:
         self.hard_vote(row, totals)
@@ -74,14 +72,22 @@ class Sea(ChunkEnsemble):
         for member in [*self.members, self.waiting]:
             if member is not None:
                 answer = member.ask(row)
+                member.record(0.0 if answer == label else 1.0, 1.0)
                 backing = shares[answer] if answer >= 0 else 0.0
                 member.score += reward if answer == label else abs(shares[label] - backing) - 1.0
 
     def fresh(self, seed: int) -> Learner:
-        return Sea(self.base, self.most, seed, self.chunk)
+        return Sea(self.base, self.most, seed, self.chunk, self.purges)
 
 
 METHOD: Final = Method(
-    lambda schema, given, seed: Sea(given["base"], given["members"], seed, given["chunk"]),
-    (BaseOption("base", "naive-bayes"), members_option(25), chunk_option(500)),
+    lambda schema, given, seed: Sea(given["base"], given["members"], seed, given["chunk"], given["purge"]),
+    (
+        BaseOption("base", "naive-bayes"),
+        members_option(25),
+        chunk_option(500),
+        Option(
+            "purge", True, "members leave at once when a new one beats them clearly; the paper keeps them"
+        ),
+    ),
 )

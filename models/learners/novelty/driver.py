@@ -9,14 +9,14 @@ from librt.vecs import vec
 
 from models.chance import Chance
 from models.learners.clustering import Array, viewed
-from models.learners.learner import Learner, Shape, certain_of
+from models.learners.learner import Learner, certain_of
 from models.learners.method import Option
 from models.learners.novelty.boundary import Boundary, typical_spacing
 from models.learners.novelty.groups import SPHERES_A_GROUP, UNNAMED, Groups
 from models.learners.novelty.space import SMALLEST_RADIUS, Space, width_of
 from models.learners.novelty.table import Table
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.size import CELL_BYTES, size_of
 
 OPTIONS = (
@@ -71,7 +71,7 @@ class NoveltyLearner(Learner):
 
     def fit(self, budget: int) -> None:
         schema = self.schema
-        shape = Shape(schema.features, schema.nominals, schema.classes)
+        shape = schema.shape()
         width, spare = width_of(shape), max(0, budget - self.needs(shape))
         least_rows = rows_bytes(_SMALLEST_CHUNK, shape.features)
         quick = max(_SMALLEST_CHUNK, _MOST_CELLS // max(width, 1))

@@ -25,7 +25,8 @@ class Sphere(NamedTuple):
 
 def gaussian(distances: Array, width: Array | float) -> Array:
     """Distances and width are both squared. The floor avoids slow denormal numbers."""
-    values: Array = np.exp(np.maximum(distances / (-2.0 * width), -60.0))
+    values: Array = distances * (-0.5 / width)
+    np.exp(np.maximum(values, -60.0, out=values), out=values)
     return values
 
 

@@ -123,7 +123,8 @@ class MultiKernel(Boundary):
 
     def scores(self, point: Array, classes: int) -> Array:
         sample, labels = self._held()
-        apart = np.square(sample - np.arcsinh(point)) @ viewed(self.scales).reshape(self.width, _SCALINGS)
+        sample -= np.arcsinh(point)
+        apart = np.square(sample, out=sample) @ viewed(self.scales).reshape(self.width, _SCALINGS)
         kernel = gaussian(apart[:, :, None], _VOTE_WIDTHS).reshape(len(labels), -1) @ viewed(self.mix)
         votes = np.frombuffer(self.votes, np.float32).reshape(len(labels), classes)
         scores: Array = np.maximum(kernel @ votes, 0.0)
@@ -151,9 +152,8 @@ class MultiKernel(Boundary):
 
     def _refit(self, tuned: int) -> None:
         points, labels = self._held()
-        self._fit_votes(points, labels)
+        apart = self._fit_votes(points, labels)
         points = self._rescaled(points)
-        apart = squared_distances(points, points)
         spheres, weights = np.zeros((self.classes, _NOTES + len(SPHERE_WIDTHS))), np.zeros(len(labels))
         spheres[: self.spheres.count] = self.spheres.rows()
         spheres[:, _REACH] = -1.0
@@ -170,8 +170,11 @@ class MultiKernel(Boundary):
         self.spheres.put(spheres)
         self.weights = stored(weights)
 
-    def _fit_votes(self, points: Array, labels: Array) -> None:
-        """Solve for the votes, after a step in the kernels' weights that makes the labels more likely."""
+    def _fit_votes(self, points: Array, labels: Array) -> Array:
+        """Solve for the votes, after a step in the kernels' weights that makes the labels more likely.
+
+        Returns the squared distances between the rescaled points.
+        """
         spreads = np.maximum(points.std(axis=0), _SMALLEST_SPREAD)
         frozen = squared_distances(points, points)
         following = squared_distances(points / spreads, points / spreads)
@@ -190,6 +193,7 @@ class MultiKernel(Boundary):
         self.noise = max(self.noise * float(np.sqrt(used.trace() / expected.trace())), _LEAST_NOISE)
         votes = np.linalg.solve((mix @ kernels).reshape(identity.shape) + self.noise * identity, targets)
         self.votes = bytearray(votes.astype(np.float32).tobytes())
+        return following / units[1]
 
 
 def _point_bytes(width: int, classes: int) -> int:

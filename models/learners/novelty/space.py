@@ -9,8 +9,7 @@ import numpy as np
 
 from models.arrays import floats, resized
 from models.learners.clustering import Array, stored, viewed
-from models.learners.learner import Shape
-from models.learners.schema import NOMINAL_VALUES, Schema
+from models.learners.schema import NOMINAL_VALUES, Schema, Shape
 from models.model import Model
 
 SMALLEST_RADIUS = 0.01  # repeated rows would otherwise give 0

@@ -11,8 +11,8 @@ from mypy_extensions import i64
 from models.arrays import floats
 from models.learners.attributes import COUNT, HIGH, LOW, MEAN, Attributes
 from models.learners.ensembles.ensemble import Ensemble
-from models.learners.learner import Learner, Shape, likeliest
-from models.learners.schema import Row
+from models.learners.learner import Learner, likeliest
+from models.learners.schema import Row, Shape
 from models.learners.semisupervised.concepts import ABRUPT, PLAUSIBLE, POTENTIAL
 from models.learners.trees.node import Node
 from models.learners.trees.splits import EQUALS, Split

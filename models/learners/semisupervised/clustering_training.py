@@ -7,11 +7,10 @@ from typing import ClassVar, Final
 import numpy as np
 
 from models.learners.clustering import k_means
-from models.learners.ensembles.ensemble import shape_of
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import Method
 from models.learners.rows import UNLABELLED, Rows, rows_bytes
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.learners.semisupervised.assigner import OPTIONS, REFUSED, Assigner, shared
 from models.learners.semisupervised.chunk import (
     SMALLEST,
@@ -53,7 +52,7 @@ class ClusteringTraining(Assigner):
         return super().needs(shape) + rows_bytes(SMALLEST, shape.features)
 
     def fit(self, budget: int) -> None:
-        shape, held = shape_of(self.schema), self.rows.count
+        shape, held = self.schema.shape(), self.rows.count
         spare = min(budget // 2, budget - super().needs(shape))
         self.rows.fit(chunk_size(self.chunk, spare, shape.features, shape.classes))
         self.clustered = max(0, self.clustered - (held - self.rows.count))

@@ -7,9 +7,8 @@ from typing import ClassVar, Final
 from librt.vecs import vec
 
 from models.learners.ensembles.member import Member
-from models.learners.learner import Shape
 from models.learners.method import Method
-from models.learners.schema import Row
+from models.learners.schema import Row, Shape
 from models.learners.semisupervised.assigner import OPTIONS, shared
 from models.learners.semisupervised.self_training import CONFIDENCE, SelfTraining
 from models.learners.semisupervised.view import View, multiply, view_bytes

@@ -10,13 +10,13 @@ from librt.vecs import vec
 from models.arrays import floats
 from models.chance import Chance
 from models.learners.clustering import Array, squared_distances, stored, viewed
-from models.learners.ensembles.ensemble import SLACK, shape_of
+from models.learners.ensembles.ensemble import SLACK
 from models.learners.ensembles.options import members_option
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.method import Method, Option
 from models.learners.naive_bayes import NaiveBayes
 from models.learners.rows import UNLABELLED, Rows, rows_bytes
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.learners.semisupervised.chunk import (
     SMALLEST,
     Chunk,
@@ -83,7 +83,7 @@ class Mcik(Learner):
         return own + self.stand_in.needs(shape) + rows_bytes(SMALLEST, shape.features) + clusters
 
     def fit(self, budget: int) -> None:
-        shape, members = shape_of(self.schema), [_used(member) for member in self.members()]
+        shape, members = self.schema.shape(), [_used(member) for member in self.members()]
         features, fewest = shape.features, max(_FEWEST_CLUSTERS, shape.classes)
         spare, ring = budget - self.needs(shape), rows_bytes(SMALLEST, features)
         self.rows.fit(chunk_size(self.chunk, ring + spare // 2, features, self.clusters))

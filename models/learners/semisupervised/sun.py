@@ -10,9 +10,9 @@ from mypy_extensions import i64
 
 from models.arrays import floats, resized
 from models.learners.attributes import Attributes
-from models.learners.learner import Learner, Shape
+from models.learners.learner import Learner
 from models.learners.rows import UNLABELLED, Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.learners.semisupervised.concepts import (
     ABRUPT,
     NOMINAL,
@@ -60,7 +60,7 @@ class ClusteredTree(HoeffdingTree):
             for node in self.root.family():
                 node.note = None
         self.note_bytes = history_bytes(schema.features)
-        spare = budget - self.needs(Shape(schema.features, schema.nominals, schema.classes))
+        spare = budget - self.needs(schema.shape())
         rows = min(_MOST_ROWS, FEWEST_ROWS + rows_that_fit(spare // 4, schema.features))
         self.buffer.fit(rows)
         super().fit(budget - _buffer_bytes(rows, schema.features))

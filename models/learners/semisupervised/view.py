@@ -9,8 +9,8 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.learners.learner import Learner, Shape
-from models.learners.schema import Row, Schema
+from models.learners.learner import Learner
+from models.learners.schema import Row, Schema, Shape
 from models.size import CELL_BYTES, size_of
 
 

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import ClassVar, Final, final
 
 from librt.vecs import vec
@@ -49,7 +48,7 @@ class Node(Model):
     def child(self, x: vec[float]) -> Node:
         value = x[self.feature]
         branch = self.heaviest
-        if not math.isnan(value):
+        if value == value:
             if self.test == AT_MOST:
                 branch = 0 if value <= self.threshold else 1
             elif self.test == EQUALS:

@@ -11,6 +11,7 @@ from mypy_extensions import i64
 
 from models.arrays import floats, resized
 from models.learners.attributes import COUNT, HIGH, LOW, MEAN, SQUARES, Attributes
+from models.learners.learner import likeliest
 
 AT_MOST: Final = 0  # the first branch takes values up to the threshold
 EQUALS: Final = 1  # the first branch takes one word, and the second the rest
@@ -19,6 +20,7 @@ EACH: Final = 2  # a branch for each word
 LEAST_MERIT: Final = 0.001  # without it, breaking ties would split on noise
 _THRESHOLDS: Final = 10
 _LEAST_SHARE: Final = 0.01
+_BITS_A_NAT: Final = 1.4426950408889634
 
 
 @final
@@ -40,6 +42,30 @@ def ranked_splits(attributes: Attributes, gini: bool) -> list[Split]:
     splits = [search.best(column) for column in range(len(attributes.features))]
     splits.sort(key=_merit, reverse=True)
     return splits
+
+
+def clear_winner(attributes: Attributes, gini: bool, margin: float) -> Split | None:
+    """The first of `ranked_splits`, if it is worth making and its `lead` is above `margin`.
+
+    Features are tried from the highest ceiling down, and only until the rest cannot change the answer.
+    """
+    search, columns = _Search(attributes, gini), i64(len(attributes.features))
+    ceilings = floats(columns + 1, math.inf)
+    for column in range(attributes.gaussians()):
+        ceilings[column] = search.ceiling(column)
+    ceilings[columns] = 0.0
+    best, second = Split(-1), 0.0
+    while True:
+        column = likeliest(ceilings, columns + 1)
+        ceiling, ceilings[column] = ceilings[column], -1.0
+        if max(best.merit - second, ceiling - best.merit) <= margin:
+            return None
+        if ceiling <= second or ceiling < best.merit - max(margin, 0.0):
+            return best if best.merit > LEAST_MERIT else None
+        split = search.best(column)
+        second = max(second, min(split.merit, best.merit))
+        if split.merit > best.merit or (split.merit == best.merit and split.feature < best.feature):
+            best = split
 
 
 def merit_of(attributes: Attributes, gini: bool, feature: i64, threshold: float) -> float:
@@ -92,6 +118,28 @@ class _Search:
             else:
                 self._try_words(split, start)
         return split
+
+    def ceiling(self, column: i64) -> float:
+        """No threshold on a Gaussian column tells more of the class than the value itself does.
+
+        That is at most the entropy of one Gaussian over all the classes, less the mean of their own.
+        Gini's merit never exceeds the information, by Pinsker's inequality.
+        """
+        cells, stride, start = self.attributes.cells, self.attributes.stride, self.attributes.start(column)
+        if not cells[start + HIGH] > cells[start + LOW]:
+            return 0.0
+        total, centre, spread, logs = 0.0, 0.0, 0.0, 0.0
+        for index in range(self.classes):
+            at = (index + 1) * stride + start
+            count, squares, gap = cells[at + COUNT], cells[at + SQUARES], cells[at + MEAN] - centre
+            if count > 0.0:
+                if not squares / count > 0.0:
+                    return math.inf
+                spread += squares + gap * gap * count * total / (total + count)
+                total += count
+                centre += gap * count / total
+                logs += count * math.log(squares / count)
+        return 0.5 * _BITS_A_NAT * (math.log(spread / total) - logs / total)
 
     def _try_gaussian(self, split: Split, start: i64) -> None:
         low, high = self.attributes.cells[start + LOW], self.attributes.cells[start + HIGH]
@@ -153,7 +201,7 @@ class _Search:
         for index in range(first, first + self.classes):
             share = weights[index] / total
             if 0.0 < share < 1.0:
-                impurity += share * (1.0 - share if self.gini else -1.4426950408889634 * math.log(share))
+                impurity += share * (1.0 - share if self.gini else -_BITS_A_NAT * math.log(share))
         return impurity * total
 
     def _cell(self, index: i64, place: i64) -> float:

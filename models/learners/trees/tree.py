@@ -12,12 +12,12 @@ from mypy_extensions import i64, mypyc_attr
 from models.arrays import floats, resized
 from models.chance import Chance
 from models.learners.attributes import LABEL, Attributes, attributes_bytes, to_shares
-from models.learners.learner import Learner, Shape, certain_of, likeliest, normalise
+from models.learners.learner import Learner, certain_of, likeliest, normalise
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.learners.trees.node import NODE_BYTES, Node
 from models.learners.trees.rules import ADAPTIVE, BAYES, MAJORITY, Rules
-from models.learners.trees.splits import LEAST_MERIT, Split, hoeffding_bound, lead, ranked_splits
+from models.learners.trees.splits import Split, clear_winner, hoeffding_bound, ranked_splits
 from models.size import CELL_BYTES, size_of
 
 _REVIEW_EVERY: Final = 1000.0
@@ -57,9 +57,12 @@ class HoeffdingTree(Learner):
         self.own_bytes = size_of(self, schema, self.root) + _SLACK
 
     def needs(self, shape: Shape) -> int:
-        features = min(shape.features, _FEWEST_FEATURES)
-        leaf = attributes_bytes(features, min(shape.nominals, features), shape.classes, self.rules.bins)
+        leaf = self._leaf_bytes(_FEWEST_FEATURES, shape)
         return self.own_bytes + CELL_BYTES * shape.classes + self.node_bytes(shape.classes) + leaf
+
+    def enough(self, shape: Shape) -> int:
+        whole = self._leaf_bytes(self.rules.leaf_features or shape.features, shape)
+        return self.needs(shape) + max(0, whole - self._leaf_bytes(_FEWEST_FEATURES, shape))
 
     def fit(self, budget: int) -> None:
         schema = self.schema
@@ -153,16 +156,15 @@ class HoeffdingTree(Learner):
             node.majority = label
 
     def choose_split(self, attributes: Attributes) -> Split | None:
-        splits = ranked_splits(attributes, self.rules.gini)
-        if not splits:
-            return None
-        best, bound = splits[0], self.bound(attributes)
-        if best.merit > LEAST_MERIT and (lead(splits) > bound or bound < self.rules.tie):
-            return best
-        if self.rules.drop_poor and best.merit - splits[-1].merit > bound:
-            attributes.watch([s.feature for s in splits if best.merit - s.merit <= bound], self.schema)
-            self.reshaped = True
-        return None
+        rules, bound = self.rules, self.bound(attributes)
+        winner = clear_winner(attributes, rules.gini, -1.0 if bound < rules.tie else bound)
+        if winner is None and rules.drop_poor:
+            splits = ranked_splits(attributes, rules.gini)
+            kept = [split.feature for split in splits if splits[0].merit - split.merit <= bound]
+            if len(kept) < len(splits):
+                attributes.watch(kept, self.schema)
+                self.reshaped = True
+        return winner
 
     def bound(self, attributes: Attributes) -> float:
         return hoeffding_bound(self.schema.classes, self.rules.gini, self.rules.delta, attributes.weight)
@@ -221,6 +223,10 @@ class HoeffdingTree(Learner):
     def node_bytes(self, classes: int) -> int:
         return NODE_BYTES + self.note_bytes + CELL_BYTES * classes
 
+    def _leaf_bytes(self, most_features: int, shape: Shape) -> int:
+        features = min(shape.features, most_features)
+        return attributes_bytes(features, min(shape.nominals, features), shape.classes, self.rules.bins)
+
     def _trusts_bayes(self, leaf: Node, attributes: Attributes) -> bool:
         leaves = self.rules.leaves
         return attributes.classes > 0 and leaves != MAJORITY and (leaves == BAYES or leaf.bayes_lead >= 0.0)
@@ -246,7 +252,7 @@ class HoeffdingTree(Learner):
     def _fit_sample(self, budget: int) -> None:
         sample, schema = self.sample, self.schema
         if sample is not None:
-            spare = budget - self.needs(Shape(schema.features, schema.nominals, schema.classes))
+            spare = budget - self.needs(schema.shape())
             rows = min(self.rules.initial_rows, rows_that_fit(spare // 2, schema.features))
             if rows:
                 sample.fit(rows)
@@ -328,10 +334,9 @@ class HoeffdingTree(Learner):
             return leaf.attributes.size()
         if not reactivate:
             return 0
-        features = min(self.schema.features, self.rules.leaf_features or self.schema.features)
-        return attributes_bytes(
-            features, min(self.schema.nominals, features), leaf.classes_met(), self.rules.bins
-        )
+        schema = self.schema
+        shape = Shape(schema.features, schema.nominals, leaf.classes_met())
+        return self._leaf_bytes(self.rules.leaf_features or schema.features, shape)
 
     def _narrow(self, leaf: Node, spare: int) -> None:
         """Not even one leaf fits whole, so it gives up the features with the least merit."""

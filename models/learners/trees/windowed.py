@@ -9,9 +9,9 @@ from typing import ClassVar, Final, final
 from mypy_extensions import i64
 
 from models.learners.attributes import Attributes
-from models.learners.learner import Learner, Shape, likeliest
+from models.learners.learner import Learner, likeliest
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema
+from models.learners.schema import Row, Schema, Shape
 from models.learners.trees.node import Node, Note
 from models.learners.trees.rules import Rules
 from models.learners.trees.splits import LEAST_MERIT, Split, lead, merit_of, ranked_splits
@@ -56,7 +56,7 @@ class WindowedTree(HoeffdingTree):
 
     def fit(self, budget: int) -> None:
         schema, window = self.schema, self.window
-        spare = budget - self.needs(Shape(schema.features, schema.nominals, schema.classes))
+        spare = budget - self.needs(schema.shape())
         rows = min(self.longest, _FEWEST_ROWS + rows_that_fit(spare // 2, schema.features))
         while window.count > rows:
             self._forget_oldest(self.clock)
