@@ -281,6 +281,7 @@ def test_devices_and_channels_are_found_by_their_headings(read):
         ("7", 1, {"t": 1}, None),
         ("8", 1, {"t": 2}, None),
     ]
+    assert math.isnan(read("time,name,value\n1,a,1\n2,a,ERR")[0][1].values["a"])
     assert read("name,value,volts\na,1,3")[0][0].values == {"value": 1, "volts": 3}
 
 
@@ -293,11 +294,13 @@ def test_shuffled_rows_are_sorted_unless_predictions_must_match_them(read):
 
 
 @pytest.mark.parametrize("batch_bytes", [1, 2000, 10**6])
-def test_sorting_on_disk_agrees_with_sorting_in_memory(batch_bytes):
+@pytest.mark.parametrize(("slope", "newest_first"), [(0, False), (0, True), (1, False), (-1, True)])
+def test_sorting_on_disk_agrees_with_sorting_in_memory(batch_bytes, slope, newest_first):
     rng = random.Random(7)
-    rows = [(float(rng.randrange(500)), line, [str(line), "é"]) for line in range(3000)]
+    rows = [(float(slope * n // 3 if slope else rng.randrange(500)), n, [str(n), "é"]) for n in range(3000)]
+    expected = sorted(rows, key=lambda row: (row[0], -row[1] if newest_first else row[1]))
     with closing(Spool()) as spool:
-        assert list(in_time_order(iter(rows), spool, batch_bytes)) == sorted(rows)
+        assert list(in_time_order(iter(rows), newest_first, spool, batch_bytes)) == expected
 
 
 @pytest.mark.parametrize(

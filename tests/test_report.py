@@ -77,6 +77,14 @@ def test_thinning_keeps_every_extreme_in_its_place(seed):
         assert (each.low, each.high) == (min(inside), max(inside))
 
 
+def test_a_clock_that_goes_back_fills_the_same_buckets():
+    once, often = Trace(), Trace()
+    for trace, passes in ((once, 1), (often, 8)):
+        for time in [*map(float, range(400))] * passes:
+            trace.add(time, -time, time, 50)
+    assert often.ranges(50) == once.ranges(50)
+
+
 def test_a_spike_sets_the_scale_and_invalid_values_do_not():
     report, events = played(weather(3000, odd={1500: 41.5, 2000: -127.0, 2200: math.nan, 2400: 1e300}))
     shown = Page(page.render(report))

@@ -3,7 +3,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
+
+from librt.vecs import append, vec
 
 from agent.report.content import Range
 
@@ -16,31 +19,38 @@ class Trace:
 
     def __init__(self) -> None:
         self._width = FINEST
-        self._buckets: dict[float, list[float]] = {}  # the first time, the lowest and the highest
+        self._buckets = vec[float]()  # the first time, the lowest and the highest of each
+        self._place = math.nan  # of the last bucket
 
     def add(self, time: float, low: float, high: float, most: int) -> None:
         self._merge(time, low, high)
-        if len(self._buckets) > most:
+        if len(self._buckets) > 3 * most:
             self._thin(most)
 
     def ranges(self, most: int) -> list[Range]:
         self._thin(most)
-        return sorted(Range(*bucket) for bucket in self._buckets.values())
+        return [Range(time, low, high) for time, low, high in self._sorted()]
 
     def _merge(self, time: float, low: float, high: float) -> None:
-        place = time // self._width
-        bucket = self._buckets.get(place)
-        if bucket is None:
-            self._buckets[place] = [time, low, high]
-            return
-        if low < bucket[1]:
-            bucket[1] = low
-        if high > bucket[2]:
-            bucket[2] = high
+        place, buckets = time // self._width, self._buckets
+        if place == self._place:
+            buckets[-2] = min(buckets[-2], low)
+            buckets[-1] = max(buckets[-1], high)
+        else:
+            self._place = place
+            self._buckets = append(append(append(buckets, time), low), high)
+
+    def _sorted(self) -> list[tuple[float, float, float]]:
+        """The buckets are out of order only if the recorder's clock went back."""
+        buckets = self._buckets
+        return sorted([(buckets[at], buckets[at + 1], buckets[at + 2]) for at in range(0, len(buckets), 3)])
 
     def _thin(self, most: int) -> None:
-        while len(self._buckets) > most:
-            finer, self._buckets = self._buckets, {}
+        finer = self._sorted()
+        while True:
+            self._buckets, self._place = vec[float](), math.nan
+            for time, low, high in finer:
+                self._merge(time, low, high)
+            if len(self._buckets) <= 3 * most:
+                return
             self._width *= 2.0
-            for bucket in finer.values():
-                self._merge(bucket[0], bucket[1], bucket[2])

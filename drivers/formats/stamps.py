@@ -22,16 +22,13 @@ def epoch_time(number: float) -> float | None:
     return None
 
 
-def iso_time(text: str, assume_local: bool) -> float | None:
-    """An ISO 8601 time. One that has no zone is None, unless it is assumed to be local."""
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.timestamp() if assume_local or moment.tzinfo is not None else None
-    except (ValueError, OverflowError, OSError):
-        return None
-
-
 def unambiguous_time(text: str) -> float | None:
     """An ISO 8601 time with a zone, in this century."""
-    time = iso_time(text, False)
-    return time if time is not None and _EARLIEST <= time < _LATEST else None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    if moment.tzinfo is None:
+        return None
+    time = moment.timestamp()
+    return time if _EARLIEST <= time < _LATEST else None

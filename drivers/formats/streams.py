@@ -25,7 +25,6 @@ class StreamDecoder:
     def __init__(
         self, name: str, refuse: Callable[[str, str], None], options: DecodeOptions | None = None
     ) -> None:
-        self.log_lines = 0  # boot text and messages, which are neither readings nor errors
         self._name = name
         self._refuse = refuse
         self._framer = LineFramer()
@@ -95,15 +94,12 @@ class StreamDecoder:
             lone.add_number(LONE_VALUE, number)
             return lone
         if is_log(stripped):
-            self.log_lines += 1
-            return None
+            return None  # boot text and messages are neither readings nor errors
         fields = formats.line(stripped)
         if fields is None:
             fields = formats.text(text)
         if fields is None:
             columns.withdraw_header()
-            if not columns.offer_header(text):
-                if not PROSE.fullmatch(stripped):
-                    raise RefusedError(formats.unrecognised)
-                self.log_lines += 1
+            if not columns.offer_header(text) and not PROSE.fullmatch(stripped):
+                raise RefusedError(formats.unrecognised)
         return fields

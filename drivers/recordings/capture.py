@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Final, final
 
@@ -11,12 +12,13 @@ from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError
-from drivers.recordings.kinds import PLAIN_MESSAGE
+from drivers.recordings.kinds import ARRIVAL
 from drivers.recordings.lines import check_length
 from drivers.recordings.tally import Tally
 from drivers.recordings.times import Times
 
 _MOST_PORTS: Final = 64
+_SPACED_TOPIC: Final = re.compile(r'([^{":=]+) (\{.*)')  # only a JSON object shows where one ends
 _decode: Final = json.JSONDecoder().raw_decode
 
 
@@ -53,12 +55,17 @@ class Capture:
         return reading
 
     def _plain(self, line: str) -> list[Reading]:
-        match = PLAIN_MESSAGE.fullmatch(line)
-        if match is None or (match[1] is None and self.arrival is not None):
+        first, _, rest = line.partition(" ")
+        stamped = ARRIVAL.fullmatch(first) is not None
+        message = rest if stamped else line
+        topic, space, payload = message.partition(" ")
+        if not topic or not space or (not stamped and self.arrival is not None):
             raise RowError("not a message; capture payloads of several lines with -F %j")
-        self._arrive(match[1])
-        payload = match[3] or match[5]
-        return self._message(match[2] or match[4], "" if payload == "(null)" else payload)
+        if stamped:
+            self._arrive(first)
+        if " {" in payload and (match := _SPACED_TOPIC.fullmatch(message)):
+            topic, payload = match[1], match[2]
+        return self._message(topic, "" if payload == "(null)" else payload)
 
     def _json(self, line: str) -> list[Reading]:
         try:

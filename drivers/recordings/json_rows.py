@@ -12,14 +12,14 @@ from drivers.recordings.errors import RowError, checked_name
 _decode: Final = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
 
 
-def json_object(line: str) -> dict[str, object]:
+def _object(line: str) -> dict[str, object]:
     """Numbers stay as they were written, since a label's spelling matters."""
     text = line.strip()
     try:
         record, end = _decode(text)
     except (ValueError, RecursionError):
         end = -1
-    if end < 0 or text[end:] not in ("", ","):
+    if end != len(text):
         raise RowError("not JSON; each line must hold one whole object")
     if not isinstance(record, dict):
         raise RowError("not a JSON object")
@@ -37,7 +37,7 @@ class JsonRows:
     def cells(self, line: str) -> list[str]:
         row = [""] * len(self.names)
         new: dict[str, str] = {}
-        for key, value in json_object(line).items():
+        for key, value in _object(line).items():
             self._add(key, value, 1, row, new)
         if new:
             self._add_names(list(new))

@@ -4,9 +4,8 @@ import re
 
 from drivers.recordings.errors import RecordingError
 
-_STAMP = r"(?:(\d{4}-\d\d-\d\dT[\d:.Z+-]+|\d{10}(?:\.\d+)?) )"
-# A line from mosquitto_sub: its time, then a topic and a JSON object, or a topic and any other payload.
-PLAIN_MESSAGE = re.compile(_STAMP + r'?(?:([^{":=]+?) (\{.*)|(\S+) (.*))')
+ARRIVAL = re.compile(r"\d{4}-\d\d-\d\dT[\d:.Z+-]+|\d{10}(?:\.\d+)?")  # as mosquitto_sub writes it
+_STAMP = f"(?:(?:{ARRIVAL.pattern}) )"
 _SIGNS_OF_CAPTURE = re.compile(
     rf'{_STAMP}[^\s\d,;.+-][^\s,;]* |{_STAMP}?(?:[^\s,;"{{]*[a-zA-Z][^\s,;"]*/[^\t,;"]* \S|[^\s,;"{{]+ \{{)'
     r'|\{(?=.*"topic" *:)(?=.*"payload(len)?" *:)|\{(?=.*"tst" *:)(?=.*"serial" *:)'

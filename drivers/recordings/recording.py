@@ -50,7 +50,7 @@ class Recording:
     def __enter__(self) -> Recording:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+    def __exit__(self, *_: object) -> None:
         self._files.close()
 
     def __iter__(self) -> Iterator[Reading]:

@@ -13,9 +13,7 @@ from drivers.recordings.lines import check_length
 from drivers.recordings.tally import Tally
 from drivers.recordings.times import Times
 
-# The time, the line's number and the cells. The number is negative if the file runs newest first, so
-# that rows of the same time sort as they happened.
-Row = tuple[float, int, list[str]]
+Row = tuple[float, int, list[str]]  # the time, the line's number and the cells
 
 EMPTY: Final = ' \t,;|"'
 RULE: Final = EMPTY + "-=+:`"  # a line drawn under a header or around a table
@@ -35,7 +33,6 @@ class Rows:
 
     def read(self, lines: Iterator[str], times: Times | None, tally: Tally) -> Iterator[Row]:
         number, any_read, failed = 0, False, False
-        sign = -1 if times is not None and times.newest_first else 1
         for line in lines:
             number += 1
             if number <= self._titles or not line.lstrip(self._filler) or line.isspace():
@@ -52,7 +49,7 @@ class Rows:
                     tally.check(False)
             else:
                 any_read, failed = True, False
-                yield time, sign * number, cells
+                yield time, number, cells
 
     def column(self, lines: Iterator[str], index: int) -> Iterator[str]:
         """A look at one column, passing over what cannot be read."""

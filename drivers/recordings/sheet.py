@@ -19,21 +19,11 @@ from drivers.recordings.spool import Spool
 from drivers.recordings.table import Column, Table
 from drivers.recordings.tally import Tally
 from drivers.recordings.time_columns import date_order, find_times, steps_back
+from drivers.recordings.times import Times
 
-# Headings, as `plain_name` spells them, the likeliest first.
+# Headings, as `plain_name` spells them.
 DEVICE_NAMES = ("entity_id", "device", "device_id", "sensor_id", "node_id")
-CHANNEL_NAMES = (
-    "channel",
-    "field",
-    "metric",
-    "variable",
-    "parameter",
-    "measurement",
-    "name",
-    "sensor",
-    "tag",
-    "key",
-)
+CHANNEL_NAMES = ("channel", "field", "metric", "variable", "parameter", "name", "sensor", "tag")
 _ROWS_FOR_MARK = 100
 
 
@@ -57,25 +47,28 @@ class Sheet:
         self._table = self._long_table(device, free) or self._wide_table(device, free)
         if hints.label and (hints.device or isinstance(self._table, LongTable)):
             raise RecordingError("--label needs a table of one device, with a column for each feature")
-        self._sorts = False
+        # An export may give one device or channel after another, which the first rows do not show.
+        self._sorts = device >= 0 or isinstance(self._table, LongTable)
         if times:
-            if not hints.dates and any(map(is_date, column(self._sample, times.columns[0]))):
-                times.order = date_order(self._rows.column(self._whole_rows(lines.ahead()), times.columns[0]))
-            times.newest_first, shuffled = steps_back(times, self._sample)
-            # An export may give one device or channel after another, which the first rows do not show.
-            grouped = device >= 0 or isinstance(self._table, LongTable)
-            self._sorts = times.newest_first or grouped or (shuffled and not hints.label)
+            self._settle_order(times)
 
     def readings(self, tally: Tally, spool: Spool) -> Iterator[Reading]:
         rows = self._rows.read(self._whole_rows(self._lines.read()), self._times, tally)
-        if self._sorts:
-            rows = in_time_order(rows, spool)
+        if self._times and self._sorts:
+            rows = in_time_order(rows, self._times.newest_first, spool)
         return self._table.readings(rows, self._times is not None, tally)
 
     def text_columns(self) -> list[str]:
         """Those that have held words and no numbers."""
         columns = self._table.columns if isinstance(self._table, Table) else []
         return [each.name for each in columns if each.words and not each.numbers + each.switches]
+
+    def _settle_order(self, times: Times) -> None:
+        if not self._hints.dates and any(map(is_date, column(self._sample, times.columns[0]))):
+            lines = self._whole_rows(self._lines.ahead())
+            times.order = date_order(self._rows.column(lines, times.columns[0]))
+        times.newest_first, shuffled = steps_back(times, self._sample)
+        self._sorts |= times.newest_first or (shuffled and not self._hints.label)
 
     def _find_header(self, rows: layout.Sample) -> tuple[list[str], int]:
         if isinstance(self._splitter, Splitter):
@@ -136,6 +129,5 @@ class Sheet:
         if self._hints.decimal:
             return "," if self._hints.decimal == "comma" else "."
         cells = [cell for index in columns for cell in column(self._sample[:_ROWS_FOR_MARK], index)]
-        return layout.decimal_mark(
-            cells, isinstance(self._splitter, JsonRows) or self._splitter.delimiter == ","
-        )
+        commas = isinstance(self._splitter, JsonRows) or self._splitter.delimiter == ","
+        return layout.decimal_mark(cells, commas)

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator
 from typing import Final, final
 
-from drivers.formats.limits import MAX_REMEMBERED
 from drivers.formats.values import NAN, SWITCHES
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
@@ -61,27 +60,6 @@ class Column:
 
 
 @final
-class Names:
-    """Checks the names of devices or channels in one column. `index` is -1 if there is none."""
-
-    def __init__(self, index: int, otherwise: str) -> None:
-        self._index = index
-        self._otherwise = otherwise
-        self._known: dict[str, str] = {}
-
-    def of(self, cells: list[str]) -> str:
-        if self._index < 0:
-            return self._otherwise
-        cell = cells[self._index]
-        name = self._known.get(cell)
-        if name is None:
-            name = checked_name(cell.strip())
-            if len(self._known) < MAX_REMEMBERED and name == cell:
-                self._known[cell] = name
-        return name
-
-
-@final
 class Table:
     """`keys` is the list of names of a JSON Lines file, if those that appear later are wanted too."""
 
@@ -90,7 +68,7 @@ class Table:
     ) -> None:
         self.columns = columns
         self._label = label
-        self._devices = Names(device, DEVICE)
+        self._device = device
         self._mark = mark
         self._keys = keys
         self._width = len(keys)
@@ -98,10 +76,11 @@ class Table:
     def readings(self, rows: Iterator[Row], timed: bool, tally: Tally) -> Iterator[Reading]:
         for time, line, cells in rows:
             try:
-                reading = Reading(self._devices.of(cells), {}, time if timed else None)
+                device = DEVICE if self._device < 0 else checked_name(cells[self._device].strip())
             except RowError as error:
-                tally.skip(abs(line), str(error))
+                tally.skip(line, str(error))
             else:
+                reading = Reading(device, {}, time if timed else None)
                 self._fill(reading, cells)
                 tally.rows += 1
                 yield reading

@@ -1,28 +1,25 @@
-# driftd: compile
 """Victron's VE.Direct text protocol: blocks of `label<TAB>value` lines whose bytes sum to zero."""
 
 from __future__ import annotations
 
 import re
-from typing import ClassVar, Final, final
 
 from drivers.formats.ecosystems import VEDIRECT_NOT_CHANNELS, VEDIRECT_START
 from drivers.formats.fields import Fields, Naming
 from drivers.formats.limits import LINE_TOO_LONG, MAX_LINE_BYTES, RefusedError
 from drivers.formats.parser import ByteParser
 
-_CHECKSUM: Final = b"Checksum\t"
-_CR: Final = 13
-_LF: Final = 10
-_MAX_LINES: Final = 64  # about three times what the protocol allows
-_HEX_FRAME: Final = re.compile(rb":[0-9A-F]{3,}$")
-_FIELD: Final = re.compile(rb"[A-Za-z][\w#]{0,15}\t[^\t]{0,40}")
-_HEX_VALUE: Final = re.compile(r"0x[0-9A-Fa-f]{1,8}")
+_CHECKSUM = b"Checksum\t"
+_CR = 13
+_LF = 10
+_MAX_LINES = 64  # about three times what the protocol allows
+_HEX_FRAME = re.compile(rb":[0-9A-F]{3,}$")
+_FIELD = re.compile(rb"[A-Za-z][\w#]{0,15}\t[^\t]{0,40}")
+_HEX_VALUE = re.compile(r"0x[0-9A-Fa-f]{1,8}")
 
 
-@final
 class VeDirect(ByteParser):
-    EXAMPLE: ClassVar[bytes] = b"\r\nPID\t0x203\r\nT\t21.5\r\nChecksum\t\x39"
+    EXAMPLE = b"\r\nPID\t0x203\r\nT\t21.5\r\nChecksum\t\x39"
 
     def __init__(self, naming: Naming) -> None:
         super().__init__(naming)
@@ -102,4 +99,4 @@ class VeDirect(ByteParser):
         return [fields]
 
 
-PARSER: Final = VeDirect
+PARSER = VeDirect
