@@ -107,19 +107,10 @@ def write(folder):
 
 def layouts(folder):
     """The attributes that each kind of model in a state file was saved with."""
-    found = {}
-
-    def walk(value):
-        if isinstance(value, list):
-            if len(value) == 2 and isinstance(value[1], dict):
-                found[value[0]] = sorted(value[1])
-                value = list(value[1].values())
-            for item in value:
-                walk(item)
-
-    store = Store(folder)
+    store, found = Store(folder), {}
     for _, saved in store.checkpoints():
-        walk(json.loads(zlib.decompress(saved).partition(b"\n")[0]))
+        head = json.loads(zlib.decompress(saved).partition(b"\n")[0])
+        found |= {name: attributes for name, *attributes in head["layouts"]}
     store.close()
     return found
 

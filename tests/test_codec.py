@@ -1,4 +1,5 @@
 import gc
+import json
 import math
 import tracemalloc
 import zlib
@@ -55,11 +56,28 @@ def test_a_shared_model_stays_shared_and_is_counted_once():
 @pytest.mark.parametrize(
     "saved",
     [b"", b"junk", codec.dump(Moments())[:-3]]
-    + [zlib.compress(text) for text in (b'["os.system",{}]\n', b'["floats",9]\n', b'["same",4]\n')],
+    + [
+        zlib.compress(json.dumps({"layouts": layouts, "tags": tags, "atoms": atoms}).encode() + b"\n")
+        for layouts, tags, atoms in [
+            ([["os.system"]], "m", [0]),
+            ([], "F", [9]),
+            ([], "f", []),
+            ([], "s", [4]),
+            ([], "?", [0]),
+        ]
+    ],
 )
 def test_damage_is_a_state_error(saved):
     with pytest.raises(codec.StateError):
         codec.load(saved)
+
+
+def test_a_model_that_is_left_out_comes_back_new():
+    summary, moments = Summary(), Moments()
+    summary.add(1.0, 0.0)
+    moments.add(1.0)
+    back = codec.load(codec.dump(Box([summary, moments]), without=Summary)).content
+    assert (back[0].moments.count, back[1].count) == (0, 1)
 
 
 def test_a_restored_device_continues_identically():

@@ -173,9 +173,8 @@ def drifting_shed():
 def test_an_incident_outlives_a_checkpoint_in_the_same_memory():
     run, signal = drifting_shed()
     census = run.pipeline.census
-    saved = Checkpoints(run.pipeline).dump(set(census.devices))
     for name, device in list(census.devices.items()):
-        census.devices[name] = restored = codec.load(saved[f"device/{name}"])
+        census.devices[name] = restored = codec.load(Checkpoints(run.pipeline).dump(name)[f"device/{name}"])
         restored.channels["humidity"].rules = device.channels["humidity"].rules
         assert size_of(restored.channels["humidity"].drift) < 1.1 * size_of(Drift())
     assert story(run.play(10 * DAY, HOUR, signal))[1:] == [("calibration", "humidity", "recovered")]

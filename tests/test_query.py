@@ -116,7 +116,7 @@ def test_the_tally_is_budgeted_and_not_saved_with_each_change():
     run = Run('[agent]\nmemory = "64 KiB"').play(200, 10, lambda t: t)
     assert size_of(run.pipeline.census.tally) < min(4096, run.pipeline.census.used)
     checkpoints = Checkpoints(run.pipeline)
-    assert TALLY in checkpoints.everything() and TALLY not in checkpoints.dump({"dev"})
+    assert TALLY in checkpoints.everything() and TALLY not in checkpoints.dump("dev")
 
 
 def test_the_command_and_a_restart(tmp_path):

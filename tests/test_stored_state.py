@@ -12,6 +12,7 @@ from stored_state import FIXTURE, SEQUEL, layouts, open_journal, sequel, write
 import models
 from agent.state.store import FILE_NAME
 from models import codec
+from models.synopses.summary import Summary
 
 
 @pytest.fixture
@@ -34,7 +35,8 @@ def test_it_opens_whole(folder):
     ]
     assert not pipeline.incidents.events
     for name, saved in journal.store.checkpoints():
-        assert zlib.decompress(codec.dump(codec.load(saved))) == zlib.decompress(saved), name
+        again = codec.dump(codec.load(saved), without=Summary if name.startswith("device/") else None)
+        assert zlib.decompress(again) == zlib.decompress(saved), name
     journal.close()
 
 

@@ -223,7 +223,7 @@ def test_one_bad_page_costs_only_its_own_events(tmp_path):
 @pytest.mark.parametrize("end", ["db.close()", "os._exit(0)"])  # a crash leaves the change in the log
 @pytest.mark.parametrize("newer", ["format", "model"])
 def test_state_from_a_newer_release_is_refused_untouched(daemon, newer, end):
-    model = zlib.compress(b'["device/999",{}]\n').hex()
+    model = zlib.compress(b'{"layouts":[["device/999"]],"tags":"m","atoms":[0]}\n').hex()
     change = "PRAGMA user_version = 2" if newer == "format" else f"UPDATE checkpoints SET body = x'{model}'"
     script = (
         f"import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); {end}"
@@ -258,4 +258,6 @@ def test_a_burst_is_dumped_over_many_turns_and_committed_as_one(tmp_path, monkey
         wait_for(lambda: journal.service(0.0, lambda: acknowledged.append(store.depth)) or acknowledged)
     assert acknowledged[0] == 100
     assert len(batches[0].letters) == len(batches[0].incidents) == 100
-    assert list(batches[0].checkpoints) == [f"device/d{i}" for i in range(100)]
+    assert list(batches[0].checkpoints) == [
+        f"{part}/d{i}" for i in range(100) for part in ("device", "synopses")
+    ]

@@ -6,21 +6,22 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from agent.pipeline.device import Device
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.tally import Tally
 from agent.state.store import NewerStateError, Store
 from models import codec
+from models.synopses.summary import Summary
 from models.units import HOUR
 
 if TYPE_CHECKING:
-    from agent.pipeline.lesson import Lesson
     from agent.pipeline.tutor import Tutor
 
-INTERVAL = 3 * HOUR  # hourly would write 270 MB a day for 500 channels
-DEVICE = "device/"
+INTERVAL = HOUR
+ROUNDS_TO_SYNOPSES = 6  # they are bulky, and no detector reads them
+DEVICE, SYNOPSES = "device/", "synopses/"
 TALLY = "#tally"  # takes its turn among the devices
 
 
@@ -34,23 +35,30 @@ def last_heard(store: Store) -> float:
     return latest
 
 
+def _synopses_last(store: Store) -> Iterator[tuple[str, bytes]]:
+    for wanted in (False, True):
+        yield from (row for row in store.checkpoints() if row[0].startswith(SYNOPSES) == wanted)
+
+
 class Checkpoints:
-    """Each device is saved every few hours, one at a time, and with every change to its incidents."""
+    """Each device is saved every hour, one at a time, and with every change to its incidents."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._round: deque[str] = deque()
+        self._rounds = 0
+        self._stored_synopses: dict[str, list[Summary]] = {}  # by device, while they need no saving
         self._stored_lessons: set[str] = set()
         self._spacing = INTERVAL
         self.staged: dict[str, bytes | None] = {}  # dumped, and waiting for a commit
-        self.due = pipeline.clock.elapsed + INTERVAL / 36
+        self.due = pipeline.clock.elapsed + INTERVAL / 12
 
     def restore(self, store: Store) -> str:
         """Returns what was wrong, if a checkpoint was damaged."""
         pipeline, damage = self._pipeline, ""
         adopted: set[str] = set()
-        for name, saved in store.checkpoints():
-            if not name.startswith(DEVICE) and name != TALLY:
+        for name, saved in _synopses_last(store):
+            if not name.startswith((DEVICE, SYNOPSES)) and name != TALLY:
                 self._stored_lessons.add(name)
                 if name not in self._tutors():
                     continue  # its method is no longer configured, and so not imported
@@ -61,18 +69,31 @@ class Checkpoints:
                     raise NewerStateError(store.path, str(error)) from None
                 damage = f"{name}: {error}"
                 self.staged[name] = None
-                pipeline.incidents.clear_all(name.removeprefix(DEVICE), "reset")
+                if name.startswith(DEVICE):
+                    pipeline.incidents.clear_all(name.removeprefix(DEVICE), "reset")
             else:
                 if isinstance(model, Device):
                     pipeline.census.restore(model)
                 elif isinstance(model, Tally):
                     pipeline.census.restore_tally(model)
-                elif pipeline.school and pipeline.school.adopt(name, cast("Lesson", model)):
+                elif name.startswith(SYNOPSES):
+                    self._restore_synopses(name.removeprefix(SYNOPSES), model)
+                elif pipeline.school and pipeline.school.adopt(name, model):
                     adopted.add(name)
         for name, tutor in self._tutors().items():
             if name not in adopted:
                 tutor.close_incidents("reset")
         return damage
+
+    def _restore_synopses(self, name: str, saved: dict[str, Summary]) -> None:
+        if device := self._pipeline.devices.get(name):
+            for channel in device.channels.keys() & saved.keys():
+                device.channels[channel].summary = saved[channel]
+            self._stored_synopses[name] = list(saved.values())
+
+    def mark_everything(self) -> None:
+        self._stored_synopses.clear()
+        self._pipeline.incidents.changed_devices.update(self.everything())
 
     def mark_due(self) -> None:
         pipeline = self._pipeline
@@ -82,11 +103,15 @@ class Checkpoints:
         if not self._round:
             self._round.extend(self.everything())
             self._spacing = INTERVAL / max(len(self._round), 1)
+            self._rounds += 1
         if self._round:
             name = self._round.popleft()
             device = pipeline.devices.get(name)
-            if device is None or now - device.rhythm.last < 2 * INTERVAL:  # a quiet device has nothing new
+            rounds = ROUNDS_TO_SYNOPSES if self._rounds % ROUNDS_TO_SYNOPSES == 0 else 1
+            if device is None or now - device.rhythm.last < (rounds + 1) * INTERVAL:  # or it has nothing new
                 pipeline.incidents.changed_devices.add(name)
+                if rounds > 1:
+                    self._stored_synopses.pop(name, None)
         self.due = now + self._spacing
 
     def stage(self, seconds: float) -> bool:
@@ -95,9 +120,11 @@ class Checkpoints:
         One whose incidents change after its dump is marked again, so the two always agree at a commit.
         """
         changed, deadline = self._pipeline.incidents.changed_devices, time.monotonic() + seconds
-        for device, saved in self._dumps(changed):
-            self.staged |= saved
-            changed.discard(device)
+        # In order of admission, so that a smaller budget keeps the longest established.
+        devices = self._pipeline.devices
+        for name in [*(name for name in devices if name in changed), *(changed - devices.keys())]:
+            self.staged |= self.dump(name)
+            changed.discard(name)
             if time.monotonic() > deadline:
                 break
         tutors = self._tutors()
@@ -105,19 +132,23 @@ class Checkpoints:
         self._stored_lessons = set(tutors)
         return not changed
 
-    def dump(self, names: set[str]) -> dict[str, bytes | None]:
-        return {name: body for _, saved in self._dumps(names) for name, body in saved.items()}
-
-    def _dumps(self, names: set[str]) -> Iterator[tuple[str, dict[str, bytes | None]]]:
-        devices, tutors = self._pipeline.devices, self._tutors()
-        # In order of admission, so that a smaller budget keeps the longest established.
-        for name in [*(name for name in devices if name in names), *(names - devices.keys())]:
-            lessons = {key: codec.dump(tutor.lesson) for key, tutor in tutors.items() if tutor.device == name}
-            tally = {TALLY: codec.dump(self._pipeline.census.tally)} if name == TALLY else {}
-            yield (
-                name,
-                {**tally, DEVICE + name: codec.dump(devices[name]) if name in devices else None, **lessons},
-            )
+    def dump(self, name: str) -> dict[str, bytes | None]:
+        """The rows that go with a device's name. None deletes a row."""
+        rows: dict[str, bytes | None] = {}
+        if name == TALLY:
+            rows[TALLY] = codec.dump(self._pipeline.census.tally)
+        if device := self._pipeline.devices.get(name):
+            rows[DEVICE + name] = codec.dump(device, without=Summary)
+            synopses = {key: channel.summary for key, channel in device.channels.items()}
+            if self._stored_synopses.get(name) != list(synopses.values()):  # or a channel has started again
+                self._stored_synopses[name] = list(synopses.values())
+                rows[SYNOPSES + name] = codec.dump(synopses)
+        else:
+            self._stored_synopses.pop(name, None)
+            rows[DEVICE + name] = rows[SYNOPSES + name] = None
+        return rows | {
+            key: codec.dump(each.lesson) for key, each in self._tutors().items() if each.device == name
+        }
 
     def everything(self) -> list[str]:
         """The devices that have something to save, and the tally."""

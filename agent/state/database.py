@@ -94,6 +94,8 @@ def _connect(path: Path, options: str, *pragmas: str) -> sqlite3.Connection:
     db = sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True, check_same_thread=False)
     db.execute("PRAGMA locking_mode = EXCLUSIVE")  # needs no shared-memory file
     try:
+        with suppress(sqlite3.DatabaseError):  # a damaged file is dealt with when it is read
+            db.execute("PRAGMA cache_size = -256")
         for pragma in pragmas:
             db.execute(f"PRAGMA {pragma}")
     except sqlite3.Error:

@@ -122,7 +122,7 @@ class Journal:
         """Commit now, and wait for it."""
         self._settle(now)
         if everything:
-            self._incidents.changed_devices.update(self._checkpoints.everything())
+            self._checkpoints.mark_everything()
         self._commit_and_wait(now)
         if self._has_changes() and not self.problem:  # such as after a rescue
             self._commit_and_wait(now)
@@ -150,7 +150,7 @@ class Journal:
             self.store.damage = ""
             self._incidents.tell(NODE, "state", "capacity", "damaged", alert=True, problem=damage)
             self._incidents.changed.update(self._incidents.open)
-            self._incidents.changed_devices.update(self._checkpoints.everything())
+            self._checkpoints.mark_everything()
             self.outbox.rewind_soon()
 
     def _settle(self, now: float) -> None:

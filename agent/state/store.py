@@ -81,7 +81,6 @@ class Store:
         if not self._writable:
             self._disconnect()
             self._connection = database.open_to_write(self.path)
-            self._db.execute("PRAGMA cache_size = -256")
         self._writable = False  # after a failure it is opened again, as the disk may have been remounted
         lost = self._write(self._db, batch)
         self._writable = True
