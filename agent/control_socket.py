@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,25 @@ from agent.request_server import RequestServer
 ANSWER_SECONDS = 30.0
 
 Json = dict[str, Any]
+
+
+class EncodedList:
+    """A long list in an answer, held as JSON: as objects it would take several times the memory."""
+
+    def __init__(self, items: Iterable[object]) -> None:
+        self.items = [json.dumps(item).encode() for item in items]
+
+
+def encode(answer: Json) -> bytes:
+    members = []
+    for key, value in answer.items():
+        body = (
+            b"[%b]" % b", ".join(value.items)
+            if isinstance(value, EncodedList)
+            else json.dumps(value).encode()
+        )
+        members.append(b"%b: %b" % (json.dumps(key).encode(), body))
+    return b"{%b}" % b", ".join(members)
 
 
 @contextmanager
@@ -52,7 +71,7 @@ def ask(paths: list[Path], request: Json) -> Json:
 class ControlServer(RequestServer):
     def __init__(self, path: Path, answer: Callable[[bytes], Json]) -> None:
         def answer_line(request: bytes) -> bytes | None:
-            return json.dumps(answer(request)).encode() if request.endswith(b"\n") else None
+            return encode(answer(request)) if request.endswith(b"\n") else None
 
         self._path = path
         super().__init__(f"commands cannot reach {path}", self._bind, answer_line)

@@ -6,10 +6,13 @@ step on a healthy channel is still found.
 
 import argparse
 import math
+import os
 import random
 import tempfile
 import time
 from pathlib import Path
+
+from measure import markdown_table, memory_mib
 
 from agent.settings.schema import Settings
 from agent.state.journal import Journal
@@ -20,8 +23,9 @@ HOUR, DAY, START = 3600, 86400, 1_767_225_600.0
 FIELDS = {"temperature": (20, 2), "humidity": (55, -6), "pressure": (101_300, 80), "voltage": (3, 0.01)}
 
 
-def figure(path, name):
-    return next(int(line.split()[1]) for line in Path(path).read_text().splitlines() if line.startswith(name))
+def bytes_written():
+    counts = dict(line.split(":") for line in Path("/proc/self/io").read_text().splitlines())
+    return int(counts["wchar"])
 
 
 class Site:
@@ -55,11 +59,7 @@ def main():
     parser.add_argument("--every", type=int, default=900, help="seconds between a device's readings")
     options = parser.parse_args()
     site, quarter = Site(options.channels // len(FIELDS)), options.days // 4
-    print(
-        "| Days | Resident MiB | Budget used, MiB | CPU µs a value | MB written a day "
-        "| Longest hold-up, ms | Step found |"
-    )
-    print("|---" * 7 + "|")
+    rows = []
     with tempfile.TemporaryDirectory(dir=".") as folder:
         journal = Journal(Store(Path(folder)), Settings(), START, lambda: None)
         pipeline = journal.pipeline
@@ -79,20 +79,20 @@ def main():
                 if t == end - DAY - 6 * HOUR:
                     pipeline.incidents.events.clear()
                     pipeline.incidents.changed_devices.clear()
-                    written = figure("/proc/self/io", "wchar")
+                    written = bytes_written()
                 if end - DAY - 6 * HOUR <= t < end - DAY:
                     hold_up = max(hold_up, save(journal, t, options.every))
                 elif t == end - DAY:
-                    written = 4 * (figure("/proc/self/io", "wchar") - written)
+                    written = 4 * (bytes_written() - written)
                 else:
                     pipeline.incidents.events.clear()
             found = any(key[0] == site.stepped and key[2] == "shift" for key in pipeline.incidents.open)
-            print(
-                f"| {(turn + 1) * quarter} | {figure('/proc/self/status', 'VmRSS') / 1024:.1f} "
-                f"| {pipeline.census.used / 2**20:.1f} | {1e6 * cpu / values:.2f} | {written / 1e6:.0f} "
-                f"| {1000 * hold_up:.0f} | {'yes' if found else 'NO'} |"
-            )
+            sizes = (memory_mib(os.getpid()), pipeline.census.used / 2**20)
+            costs = [f"{1e6 * cpu / values:.2f}", f"{written / 1e6:.0f}", f"{1000 * hold_up:.0f}"]
+            rows.append([str(end // DAY), *(f"{mib:.1f}" for mib in sizes), *costs, "yes" if found else "NO"])
         journal.close()
+    header = ["Days", "Resident MiB", "Budget used, MiB", "CPU µs a value", "MB written a day"]
+    print(markdown_table([*header, "Longest hold-up, ms", "Step found"], rows))
 
 
 def save(journal, start, seconds):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
+from _blake2 import blake2b  # hashlib would load OpenSSL, which takes 4 MiB
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ class Listing(NamedTuple):
     def id(self) -> str:
         """The readable part loses characters; the digest tells apart the names that it confuses."""
         readable = re.sub(r"[^A-Za-z0-9]+", "_", f"{self.node} {self.device or ''}")[:48].strip("_")
-        digest = hashlib.sha256(json.dumps([self.node, self.device]).encode()).hexdigest()
+        digest = blake2b(json.dumps([self.node, self.device]).encode()).hexdigest()
         return f"driftd_{readable}_{digest[:16]}"
 
     @property

@@ -7,7 +7,7 @@ from collections import deque
 from contextlib import suppress
 
 from agent import topics
-from agent.control_socket import Json
+from agent.control_socket import Json, encode
 from agent.daemon import control
 from agent.daemon.extensions import Extension
 from agent.daemon.inputs import Listener
@@ -68,7 +68,7 @@ class RemoteControl(Extension):
         return {"id": identity} | answer
 
     def _reply(self, answer: Json) -> None:
-        payload = json.dumps({"ok": "error" not in answer} | answer).encode()
+        payload = encode({"ok": "error" not in answer} | answer)
         if len(payload) > MOST_REPLY_BYTES:
             self._reply({"id": answer.get("id"), "error": "the answer is too large for MQTT; ask for less"})
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import Any
 
+from agent.control_socket import EncodedList
 from agent.daemon.node import Node
 from agent.pipeline.device import Device
 from agent.pipeline.events import SCHEMA, publishable, timestamp
@@ -56,7 +57,7 @@ def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]
 
 def details(node: Node) -> dict[str, Any]:
     now = node.pipeline.clock.elapsed
-    watched = [_device(device, now) for _, device in sorted(node.pipeline.devices.items())]
+    watched = EncodedList(_device(device, now) for _, device in sorted(node.pipeline.devices.items()))
     whole = summary(node, None)
     if school := node.pipeline.school:
         for learner in whole["learners"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from agent.pipeline.tutor import Tutor
 
 INTERVAL = HOUR
+TURNS_A_ROUND = 12  # devices share a commit, since each commit rewrites whole pages
 ROUNDS_TO_SYNOPSES = 6  # they are bulky, and no detector reads them
 DEVICE, SYNOPSES = "device/", "synopses/"
 TALLY = "#tally"  # takes its turn among the devices
@@ -41,17 +43,16 @@ def _synopses_last(store: Store) -> Iterator[tuple[str, bytes]]:
 
 
 class Checkpoints:
-    """Each device is saved every hour, one at a time, and with every change to its incidents."""
+    """Each device is saved every hour, a few at a time, and with every change to its incidents."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._round: deque[str] = deque()
-        self._rounds = 0
+        self._turns = 0
         self._stored_synopses: dict[str, list[Summary]] = {}  # by device, while they need no saving
         self._stored_lessons: set[str] = set()
-        self._spacing = INTERVAL
         self.staged: dict[str, bytes | None] = {}  # dumped, and waiting for a commit
-        self.due = pipeline.clock.elapsed + INTERVAL / 12
+        self.due = pipeline.clock.elapsed + INTERVAL / TURNS_A_ROUND
 
     def restore(self, store: Store) -> str:
         """Returns what was wrong, if a checkpoint was damaged."""
@@ -100,19 +101,18 @@ class Checkpoints:
         now = pipeline.clock.elapsed
         if now < self.due:
             return
-        if not self._round:
+        if self._turns % TURNS_A_ROUND == 0:
             self._round.extend(self.everything())
-            self._spacing = INTERVAL / max(len(self._round), 1)
-            self._rounds += 1
-        if self._round:
+        rounds = ROUNDS_TO_SYNOPSES if (self._turns // TURNS_A_ROUND + 1) % ROUNDS_TO_SYNOPSES == 0 else 1
+        for _ in range(math.ceil(len(self._round) / (TURNS_A_ROUND - self._turns % TURNS_A_ROUND))):
             name = self._round.popleft()
             device = pipeline.devices.get(name)
-            rounds = ROUNDS_TO_SYNOPSES if self._rounds % ROUNDS_TO_SYNOPSES == 0 else 1
             if device is None or now - device.rhythm.last < (rounds + 1) * INTERVAL:  # or it has nothing new
                 pipeline.incidents.changed_devices.add(name)
                 if rounds > 1:
                     self._stored_synopses.pop(name, None)
-        self.due = now + self._spacing
+        self._turns += 1
+        self.due = now + INTERVAL / TURNS_A_ROUND
 
     def stage(self, seconds: float) -> bool:
         """Dump changed devices for about this long, and say whether all are done.
@@ -140,8 +140,9 @@ class Checkpoints:
         if device := self._pipeline.devices.get(name):
             rows[DEVICE + name] = codec.dump(device, without=Summary)
             synopses = {key: channel.summary for key, channel in device.channels.items()}
-            if self._stored_synopses.get(name) != list(synopses.values()):  # or a channel has started again
-                self._stored_synopses[name] = list(synopses.values())
+            summaries = list(synopses.values())
+            if self._stored_synopses.get(name) != summaries:  # they are due, or a channel has started again
+                self._stored_synopses[name] = summaries
                 rows[SYNOPSES + name] = codec.dump(synopses)
         else:
             self._stored_synopses.pop(name, None)
