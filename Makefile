@@ -4,7 +4,8 @@
 # make test-platforms  under real systemd, and on ARM under qemu; needs root
 # make wheel-aarch64   cross-build the compiled wheel for a 64-bit Pi, and try it under qemu
 # make lint       ruff and mypy
-# make bench      CPU and memory beside other programs; ARGS="--help" lists the options
+# make bench      every speed and memory table in docs/, beside peers; ARGS="--help" lists the options
+# make bench-NAME one benchmark, by the name of its file
 #
 # With DRIFTD_COMPILE=0, each of these uses an interpreted install in an environment of its own.
 
@@ -51,12 +52,10 @@ lint: $(VENV)/lint.extra
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-bench: install $(VENV)/bench.extra
-	@scripts/require mosquitto:mosquitto
-	"$(BIN)/python" benchmarks/daemon.py $(ARGS)
+bench: bench-all
 
-# Any other benchmark, by its file's name: make bench-pipeline
 bench-%: install $(VENV)/bench.extra $(VENV)/lint.extra
+	@scripts/require mosquitto:mosquitto
 	"$(BIN)/python" benchmarks/$*.py $(ARGS)
 
 test-tools:

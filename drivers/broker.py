@@ -34,16 +34,6 @@ class Broker:
 
     def __post_init__(self) -> None:
         _check_url(self.url)
-        if self.protocol not in PROTOCOLS:
-            raise ValueError(f'protocol must be "5" or "3.1.1", got {self.protocol!r}')
-        if not 1 <= self.keepalive <= 65_535:
-            raise ValueError(f"keepalive must be from 1 to 65535 seconds, got {self.keepalive}")
-        if self.password and not self.username:
-            raise ValueError("a password needs a username")
-        if self.key_file and not self.cert_file:
-            raise ValueError("key_file needs cert_file")
-        if (self.ca_file or self.cert_file) and not self.tls:
-            raise ValueError("ca_file and cert_file need a url that starts with mqtts:// or wss://")
 
     @property
     def scheme(self) -> str:

@@ -32,14 +32,6 @@ def test_a_bad_url_is_refused_without_being_quoted(url):
     assert "hunter2" not in str(refusal.value)
 
 
-@pytest.mark.parametrize(
-    "settings", [{"protocol": "4"}, {"keepalive": 0}, {"ca_file": "a"}, {"key_file": "a"}, {"password": "a"}]
-)
-def test_settings_that_cannot_work_are_named(settings):
-    with pytest.raises(ValueError, match=next(iter(settings))):
-        Broker("mqtt://pi", **settings)
-
-
 def test_the_password_is_not_in_the_repr():
     assert "hunter2" not in repr(Broker("mqtt://pi", "me", "hunter2"))
 

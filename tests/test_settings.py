@@ -74,3 +74,18 @@ def test_a_star_crosses_slashes_brackets_are_literal_and_later_tables_win():
     assert (rules.valid_high, rules.limit_high) == (50, 2)
     assert book.rules_for("barn/loft", "t C").limit_high == 9
     assert not book.rules_for("shed", "t").broken_by(1e9)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "told"),
+    [
+        ("protocol", "4", r"\[mqtt\] protocol: expected"),
+        ("keepalive", 0, r"\[mqtt\] keepalive: expected"),
+        ("ca_file", "a", "certificates are used only with mqtts://"),
+        ("key_file", "a", "key_file needs cert_file"),
+        ("password_file", "a", "a password needs a username"),
+    ],
+)
+def test_broker_settings_that_cannot_work_are_named(key, value, told):
+    with pytest.raises(SettingError, match=told):
+        fill(Settings, {"mqtt": {key: value}})

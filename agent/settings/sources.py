@@ -12,7 +12,7 @@ from agent.settings.values import (
     text,
     whole,
 )
-from drivers.broker import Broker, check_filter
+from drivers.broker import PROTOCOLS, Broker, check_filter
 from drivers.formats.options import DecodeOptions
 from drivers.formats.registry import FORMATS
 
@@ -38,7 +38,7 @@ class BrokerSettings:
     ca_file: str = setting(text, "")
     cert_file: str = setting(text, "")
     key_file: str = setting(text, "")
-    protocol: str = setting(one_of(("5", "3.1.1")), "5")
+    protocol: str = setting(one_of(PROTOCOLS), "5")
     keepalive: int = setting(whole(2, 3600), 30)
 
     def __post_init__(self) -> None:
