@@ -5,9 +5,30 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from agent.pipeline.playback import Playback
+from agent.settings.schema import Settings
+from drivers.reading import Reading
+from models.units import DAY
+
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from machines import Machine
-from simulated import DAY, Run
+
+START = 1_767_225_600.0
+
+
+def watch(machine, days):
+    """The mode that the machine was in at each announcement, and the number of alerts."""
+    told, alerts = [], []
+
+    def note(event):
+        if event.fields["kind"] == "mode":
+            told.append(machine.mode)
+        elif event.fields["severity"] != "info" and event.fields["state"] != "cleared":
+            alerts.append(event)
+
+    readings = (Reading("machine", machine(t), START + t) for t in range(0, int(days * DAY), 60))
+    Playback(Settings(), "benchmark", note).play(readings)
+    return told, len(alerts)
 
 
 def main():
@@ -21,17 +42,9 @@ def main():
     for modes in range(3, 7):
         tally = Counter()
         for seed in range(options.first_seed, options.first_seed + options.seeds):
-            machine, announced_in = Machine(10 * seed + modes, modes, options.days * DAY / 3), {}
-
-            def watched(t, machine=machine, announced_in=announced_in):
-                values = machine(t)
-                announced_in[t] = machine.mode
-                return values
-
-            run = Run().play(options.days * DAY, 60, watched)
-            told = [announced_in[event["at"]] for event in run.found(kind="mode")]
+            told, alerts = watch(Machine(10 * seed + modes, modes, options.days * DAY / 3), options.days)
             right = told.count(modes - 1)
-            tally.update(once=right == 1, false=len(told) - min(right, 1), alerts=len(run.alerts()))
+            tally.update(once=right == 1, false=len(told) - min(right, 1), alerts=alerts)
         months = options.seeds * options.days / 30
         false, alerts = (tally[name] / months for name in ("false", "alerts"))
         print(f"| {modes} | {tally['once']} of {options.seeds} | {false:.2f} | {alerts:.2f} |")

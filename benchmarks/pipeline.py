@@ -6,12 +6,11 @@ The signals are healthy: a daily cycle, weather and noise, five channels a devic
 import argparse
 import math
 import random
-import subprocess
 import time
 from collections.abc import Iterator
 from itertools import count
 
-from measure import DRIFTD, machine, markdown_table
+from measure import machine, markdown_table
 
 from agent.pipeline.playback import Playback
 from agent.settings.schema import Settings
@@ -82,7 +81,7 @@ def longest_pause(devices: int, days: int) -> list[str]:
             if hour < days * 24 or number % 5 >= 2:
                 pipeline.feed(Reading(f"room{number}", dict(zip(NAMES, next(each), strict=True))), source)
     name = f"{devices * len(NAMES):,} channels: longest pause for a day's end or for silence, CPU ms"
-    return [name, f"{1e3 * longest:.0f}"]
+    return [name, f"{1e3 * longest:.3g}"]
 
 
 def positive(text: str) -> int:
@@ -99,10 +98,10 @@ def main() -> None:
     parser.add_argument("--warm-days", type=positive, default=15, help="fed before the timing starts")
     parser.add_argument("--timed-days", type=positive, default=5, help="fed while timing")
     options = parser.parse_args()
-    version = subprocess.check_output([DRIFTD, "--version"], text=True).strip()
+    build = "compiled" if hasattr(Playback, "__mypyc_attrs__") else "interpreted"
     pipeline_rows = in_process(options.devices, options.warm_days, options.timed_days)
     pipeline_rows.append(longest_pause(10 * options.devices, options.warm_days + options.timed_days))
-    print(f"{version}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows)}")
+    print(f"{build}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows)}")
 
 
 if __name__ == "__main__":

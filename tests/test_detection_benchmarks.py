@@ -59,7 +59,9 @@ def test_a_recording_with_no_time_column_is_refused_by_name(tmp_path):
 
 
 def test_the_pipeline_benchmark_gives_its_four_figures():
-    (figures,) = tables(
-        benchmark("pipeline.py", "--devices", 2, "--warm-days", 1, "--timed-days", 1, "--rows", 100)
+    options = ["--devices", "2", "--warm-days", "1", "--timed-days", "1"]
+    done = subprocess.run(
+        [sys.executable, BENCHMARKS / "pipeline.py", *options], capture_output=True, text=True
     )
+    (figures,) = tables(done)
     assert [float(value.replace(",", "")) > 0 for (value,) in figures.values()] == [True] * 4
