@@ -332,3 +332,25 @@ def test_stamps_are_exact_across_days_and_summer_time(read, monkeypatch, spellin
 def test_a_bad_time_of_day_is_refused_on_a_day_that_is_known(read, clock):
     readings, recording = read(f"time,t\n2026-03-14 08:29:00,1\n2026-03-14 08:29:30,1\n2026-03-14 {clock},1")
     assert (len(readings), recording.tally.skipped) == (2, 1)
+
+
+def test_a_damaged_file_is_read_or_refused_with_a_reason(read):
+    rng, outcomes = random.Random(8), set()
+    sound = [
+        CLEAN,
+        CLEAN.replace(",", "  "),
+        'time,device,name,value\n12/03/2026 6:30 PM,a,t,"1,5"\n13/03/2026 6:31 PM,b,"t\nx",2\n',
+        '{"ts": 1773477000, "a": {"b": [1, null]}}\n{"ts": 1773477060, "device": "x", "c": true}\n',
+        '1773477000 home/a {"t": 7}\n1773477060 home/b/t 8\n',
+    ]
+    for _ in range(1500):
+        text = rng.choice(sound)
+        for _ in range(rng.randrange(1, 5)):
+            at = rng.randrange(len(text) + 1)
+            text = text[:at] + rng.choice(["", *',;:"\n\t -09{}#５']) + text[at + rng.randrange(8) :]
+        try:
+            outcomes.add(bool(read(text)[0]))
+        except RecordingError as error:
+            outcomes.add("refused")
+            assert str(error)
+    assert outcomes >= {True, "refused"}

@@ -2,7 +2,7 @@
 
 # Each is a module in drivers.formats.parsers whose PARSER is a class of one of the kinds in parser.py.
 # They are tried in this order, so a strict format goes before a lenient one of the same kind.
-PARSERS = (
+PARSERS: tuple[str, ...] = (
     "senml",
     "json",
     "value",
