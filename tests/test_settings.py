@@ -5,6 +5,8 @@ from running import MQTT_SOURCE, driftd, json_lines
 from simulated import settings_from
 
 from agent.pipeline.rulebook import Rulebook
+from agent.settings.schema import Settings
+from agent.settings.tables import SettingError, fill
 
 SERIAL = '[[source]]\ntype = "serial"\nport = "/dev/ttyUSB0"\n'
 
