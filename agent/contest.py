@@ -18,6 +18,7 @@ from models.learners.method import Settings
 from models.learners.schema import MOST_CLASSES, Schema
 from models.size import size_of
 
+BASELINE = "no-change"  # the first entrant
 SEED = 1
 KIB = 2**10
 

@@ -296,9 +296,9 @@ def test_ensembles_nest_within_one_budget():
 def test_only_the_classic_perceptron_stops_changing_on_separable_rows(rule, settles):
     model = classifier("perceptron", rule=rule)
     run(model, blobs(500, spread=0.2))
-    before = list(model.learner.weights)
+    before = [list(line) for line in model.learner.weights]
     assert accuracy(model, blobs(100, spread=0.2, seed=2)) == 1
-    assert (list(model.learner.weights) == before) == settles
+    assert ([list(line) for line in model.learner.weights] == before) == settles
 
 
 def test_the_perceptron_ignores_units_and_reads_text():

@@ -13,16 +13,16 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import islice
-from typing import Any
 
 from agent.commands.options import add_config, add_json, names
 from agent.commands.recorded import add_recording, open_recording
-from agent.contest import SEED, Contest, Entrant
+from agent.contest import BASELINE, SEED, Contest, Entrant
 from agent.errors import UsageError
 from agent.settings import files
 from agent.settings.learner import DEFAULT_MEMORY, LearnerSettings
 from agent.settings.values import ExpectedError, byte_size
 from agent.settings.writing import toml_line, toml_size, toml_value
+from agent.standings import notes_on, result_of, table_of
 from agent.terminal import ProgressBar, print_json, print_table
 from agent.text import printable, size
 from drivers.recordings.recording import Recording, RecordingError
@@ -31,13 +31,11 @@ from models.learners import catalogue
 from models.learners.hold_back import HoldBack
 from models.learners.label_schedule import LabelSchedule
 
-BASELINE = "no-change"
 SHORTLIST = (catalogue.DEFAULT, "naive-bayes", "hat", "leveraging-bagging", "bole", "dacc")
 MOST_DELAY = 10_000  # rows wait in memory for their labels
 ROWS_A_BLOCK = 500
 HELD_DELAY = 500  # with labels told at once, a class would be novel for one row
 SPELL = 2500
-NOVELTY_TITLES = {"mnew": "Mnew", "fnew": "Fnew", "error": "total error"}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -82,15 +80,13 @@ def run(options: Namespace) -> None:
     )
     recording = _play(contest, options)
     ranking = contest.ranking()
-    results = [_result(entrant, contest) for entrant in ranking]
-    print(*map(printable, _notes(contest, recording, results)), sep="\n", file=sys.stderr)
+    results = [result_of(entrant, contest) for entrant in ranking]
+    print(*map(printable, notes_on(contest, recording, results)), sep="\n", file=sys.stderr)
     if options.json:
         for result in results:
             print_json(result)
         return
-    novelty = NOVELTY_TITLES.values() if contest.held else ()
-    titles = ("method", *novelty, "accuracy", "kappa-t", "us a row", "peak memory", "")
-    print_table([titles, *map(_cells, results)])
+    print_table(table_of(results))
     if ranking[0].method == BASELINE:
         print("\nNo method did better than repeating the last label, which works only while labels arrive.")
     print()
@@ -179,67 +175,6 @@ def _check_appeared(held: HoldBack, classes: set[str]) -> None:
                 f"--hold-back: {name!r} never appeared in its turns, the first after {spells * held.spell:,} "
                 f"rows of the {held.kept:,} kept; check the name, or lower --hold-for"
             )
-
-
-def _result(entrant: Entrant, contest: Contest) -> dict[str, Any]:
-    baseline = contest.entrants[0].correct  # never perfect: it has nothing to say about the first label
-    schema = entrant.classifier.schema if entrant.classifier else None
-    scores = {
-        "accuracy": entrant.correct / contest.labelled,
-        "kappa_temporal": (entrant.correct - baseline) / (contest.labelled - baseline),
-        "us_per_row": round(entrant.nanoseconds / 1000 / contest.rows, 3),
-        "peak_bytes": entrant.peak_bytes,
-        "features": schema and schema.features,
-        "classes": schema and schema.classes,
-        **(entrant.novelty.shares() if contest.held else {}),
-    }
-    return {
-        "method": entrant.method,
-        **(scores if schema else dict.fromkeys(scores)),
-        "needs_bytes": entrant.memory_needed(contest.firsts),
-    }
-
-
-def _notes(contest: Contest, recording: Recording, results: list[dict[str, Any]]) -> list[str]:
-    features, classes = len(contest.features), len(contest.classes)
-    notes = [
-        f"{contest.rows:,} rows, {features} features, {classes} classes; "
-        f"{contest.labelled:,} labels scored and {contest.schedule.told:,} told."
-    ]
-    if contest.held:
-        score = contest.entrants[0].novelty
-        notes.append(
-            f"{contest.held.dropped:,} more rows were held back. After the first {contest.held.spell:,}, "
-            f"{score.novel:,} were novel and {score.known:,} known."
-        )
-    notes += recording.notes()
-    notes += [
-        f"{result['method']} had room for {result['features']} of {features} features "
-        f"and {result['classes']} of {classes} classes."
-        for result in results
-        if result["needs_bytes"] and result["accuracy"] is not None
-    ]
-    return notes
-
-
-def _cells(result: dict[str, Any]) -> tuple[str, ...]:
-    remark = "the baseline" if result["method"] == BASELINE else ""
-    if result["needs_bytes"]:
-        remark = f"needs {toml_size(result['needs_bytes'])}"
-    novelty = [
-        "" if result[key] is None else f"{result[key]:7.2%}" for key in NOVELTY_TITLES if key in result
-    ]
-    if result["accuracy"] is None:
-        return (result["method"], *novelty, "", "", "", "", f"does not fit: {remark}")
-    return (
-        result["method"],
-        *novelty,
-        f"{result['accuracy']:8.2%}",
-        f"{result['kappa_temporal']:7.2f}",
-        f"{result['us_per_row']:8.1f}",
-        f"{size(result['peak_bytes']):>11}",
-        remark,
-    )
 
 
 def _print_toml(winner: Entrant, memory: int, configured: LearnerSettings | None, options: Namespace) -> None:

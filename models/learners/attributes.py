@@ -176,17 +176,22 @@ class Attributes(Model):
             scores[label] = IMPOSSIBLE
         stride, missing = self.stride, False
         block = stride
-        while block < len(cells):
-            distance, at = 0.0, block + _HEAD
+        while block < len(cells):  # two classes at a time, which share the fetching of each value
+            other = min(block + stride, i64(len(cells)) - stride)
+            first, second, at, to = 0.0, 0.0, block + _HEAD, other + _HEAD
             for column in range(gaussians):
-                gap = x[features[column]] - cells[at + MEAN]
-                if gap == gap:
-                    distance += gap * gap * cells[at + _PRECISION]
+                value = x[features[column]]
+                if value == value:
+                    gap, other_gap = value - cells[at + MEAN], value - cells[to + MEAN]
+                    first += gap * gap * cells[at + _PRECISION]
+                    second += other_gap * other_gap * cells[to + _PRECISION]
                 else:
                     missing = True
                 at += _GAUSSIAN
-            scores[int(cells[block + LABEL])] = cells[block + _BASE_SCORE] - 0.5 * distance
-            block += stride
+                to += _GAUSSIAN
+            scores[int(cells[block + LABEL])] = cells[block + _BASE_SCORE] - 0.5 * first
+            scores[int(cells[other + LABEL])] = cells[other + _BASE_SCORE] - 0.5 * second
+            block = other + stride
         if missing:
             self._score_missing(x, scores)
         if gaussians < len(features):

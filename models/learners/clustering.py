@@ -10,6 +10,7 @@ from mypy_extensions import i64
 from numpy.typing import NDArray
 
 from models.chance import Chance
+from models.learners.rows import Rows
 
 Array = NDArray[Any]
 ROUNDS = 10
@@ -34,6 +35,12 @@ def viewed(cells: vec[float] | vec[i64], kind: type = float) -> Array:
     """The same cells, flat and read-only."""
     buffer: Any = cells
     return np.frombuffer(buffer, kind)
+
+
+def oldest_first(rows: Rows) -> Array:
+    """A copy of a ring. Each line has a row's label, its weight and its features."""
+    ring = viewed(rows.cells).reshape(rows.capacity, rows.width)
+    return ring[(rows.first + np.arange(rows.count)) % rows.capacity]
 
 
 def squared_distances(points: Array, others: Array) -> Array:

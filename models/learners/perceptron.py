@@ -9,7 +9,8 @@ from typing import ClassVar, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from models.arrays import floats, integers, resized
+from models.arrays import floats, resized
+from models.learners.algebra import add_scaled, copy_into, dot, reshaped
 from models.learners.learner import Learner, likeliest, normalise
 from models.learners.method import Method, Option
 from models.learners.schema import NOMINAL_VALUES, Row, Schema, Shape
@@ -18,7 +19,8 @@ from models.size import CELL_BYTES, size_of
 _FARTHEST: Final = 5.0  # deviations, so that one wild value cannot undo what was learned
 _STEEPEST: Final = 30.0  # keeps a sigmoid above 0
 _NARROWEST: Final = 1e-200
-_CELLS_A_FEATURE: Final = 5
+_CELLS_A_FEATURE: Final = 3
+_CELLS_A_CLASS: Final = 9  # its output, and what its line takes beyond the weights
 _SLACK: Final = 320
 
 
@@ -38,54 +40,47 @@ class Perceptron(Learner):
         self.rate = rate
         self.classic = classic
         self.trained = False
-        self.weights = floats(0)  # class by class, a cell for each column
+        self.weights: list[vec[float]] = []  # a line for each class
         self.counts = floats(0)
         self.means = floats(0)
         self.squares = floats(0)
-        # The row with this serial: each feature's column and scaled value, and each class's output.
+        # The row with this serial: each column's input, and each class's output.
         self.serial: i64 = -1
-        self.columns = integers(0)
         self.inputs = floats(0)
         self.outputs = floats(0)
 
     def needs(self, shape: Shape) -> int:
-        cells = (_columns(shape.features, shape.nominals) + 1) * shape.classes
-        return _EMPTY_BYTES + CELL_BYTES * (cells + _CELLS_A_FEATURE * shape.features)
+        columns = _columns(shape.features, shape.nominals)
+        cells = columns + (columns + _CELLS_A_CLASS) * shape.classes + _CELLS_A_FEATURE * shape.features
+        return _EMPTY_BYTES + CELL_BYTES * cells
 
     def fit(self, budget: int) -> None:
-        features, classes, known = self.schema.features, self.schema.classes, len(self.outputs)
-        width, before = _columns(features, self.schema.nominals), len(self.weights) // max(known, 1)
-        weights = floats(width * int(classes))
-        for cell in range(len(self.weights)):
-            weights[cell // before * width + cell % before] = self.weights[cell]
-        self.weights, self.outputs, self.serial = weights, floats(classes), -1
+        features, classes = self.schema.features, self.schema.classes
+        columns = _columns(features, self.schema.nominals)
+        self.weights = reshaped(self.weights, classes, columns)
         self.counts = resized(self.counts, features)
         self.means = resized(self.means, features)
         self.squares = resized(self.squares, features)
-        self.columns, self.inputs = integers(features), floats(features)
+        self.inputs, self.outputs, self.serial = floats(columns, 1.0), floats(classes), -1
 
     def predict(self, row: Row, shares: vec[float]) -> bool:
         if not self.trained:
             return False
         self._respond(row)
-        for unit in range(self.schema.classes):
-            shares[unit] = self.outputs[unit]
+        copy_into(shares, self.outputs)
         return normalise(shares, self.schema.classes)
 
     def learn(self, row: Row, label: i64, weight: float) -> None:
         self._respond(row)
-        weights, columns, inputs, classes = self.weights, self.columns, self.inputs, self.schema.classes
-        guess, width = likeliest(self.outputs, classes), i64(len(weights)) // classes
+        classes = self.schema.classes
+        guess = likeliest(self.outputs, classes)
         for unit in range(classes):
             target, output = 1.0 if unit == label else 0.0, self.outputs[unit]
             if self.classic:
                 step = self.rate * weight * (target - (1.0 if unit == guess else 0.0))
             else:
                 step = self.rate * weight * (target - output) * output * (1.0 - output)
-            bias = unit * width
-            weights[bias] += step
-            for feature in range(i64(len(inputs))):
-                weights[bias + columns[feature]] += step * inputs[feature]
+            add_scaled(self.weights[unit], self.inputs, step)
         self._follow_scales(row.x)
         self.trained, self.serial = True, -1
 
@@ -107,15 +102,9 @@ class Perceptron(Learner):
             return
         self.serial = row.serial
         self._scale(row.x)
-        weights, columns, inputs, outputs = self.weights, self.columns, self.inputs, self.outputs
-        classes = self.schema.classes
-        width = i64(len(weights)) // classes
+        outputs, classes = self.outputs, self.schema.classes
         for unit in range(classes):
-            bias = unit * width
-            total = weights[bias]
-            for feature in range(i64(len(inputs))):
-                total += weights[bias + columns[feature]] * inputs[feature]
-            outputs[unit] = total
+            outputs[unit] = dot(self.weights[unit], self.inputs)
         top = outputs[likeliest(outputs, classes)]
         for unit in range(classes):
             if self.classic:
@@ -124,20 +113,22 @@ class Perceptron(Learner):
                 outputs[unit] = 1.0 / (1.0 + math.exp(min(-outputs[unit], _STEEPEST)))
 
     def _scale(self, x: vec[float]) -> None:
-        counts, means, squares, slots = self.counts, self.means, self.squares, self.schema.slots
-        columns, inputs = self.columns, self.inputs
-        first: i64 = 1
-        for feature in range(i64(len(inputs))):
-            value, column, scaled = x[feature], first, 0.0
+        counts, means, squares, inputs = self.counts, self.means, self.squares, self.inputs
+        slots = self.schema.slots
+        column: i64 = 1
+        for feature in range(i64(len(means))):
+            value, scaled = x[feature], 0.0
             if slots[feature] >= 0:
-                first += NOMINAL_VALUES
+                for code in range(i64(NOMINAL_VALUES)):
+                    inputs[column + code] = 0.0
                 if value == value:
-                    column, scaled = column + int(value), 1.0
+                    inputs[column + int(value)] = 1.0
+                column += NOMINAL_VALUES
             else:
-                first += 1
                 if value == value and squares[feature] > _NARROWEST:
                     scaled = (value - means[feature]) * math.sqrt(counts[feature] / squares[feature])
-            columns[feature], inputs[feature] = column, min(max(scaled, -_FARTHEST), _FARTHEST)
+                inputs[column] = min(max(scaled, -_FARTHEST), _FARTHEST)
+                column += 1
 
 
 def _empty_bytes() -> int:

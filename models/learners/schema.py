@@ -15,6 +15,7 @@ from models.model import Model
 MOST_FEATURES: Final = 1024
 MOST_CLASSES: Final = 256
 NOMINAL_VALUES: Final = 32  # codes of a text feature; once they run out, new words share the last
+CODE_BITS: Final[i64] = (NOMINAL_VALUES - 1).bit_length()
 LARGEST: Final = 1e30
 
 
@@ -24,6 +25,11 @@ class Shape(NamedTuple):
     features: int
     nominals: int
     classes: int
+
+
+def width_of(shape: Shape) -> int:
+    """The numbers in a row whose texts each take one for every bit of their code."""
+    return shape.features + (int(CODE_BITS) - 1) * shape.nominals
 
 
 @final

@@ -14,7 +14,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats, resized
-from models.learners import catalogue
+from models.change.adwin import Adwin
 from models.learners.auto.inputs import Levels, Moves
 from models.learners.auto.kalman import Linear, Stack
 from models.learners.auto.neighbours import Neighbours
@@ -22,7 +22,10 @@ from models.learners.auto.network import Network
 from models.learners.auto.plan import least_bytes, plan_for
 from models.learners.learner import Learner, certain_of
 from models.learners.method import Method, Settings
+from models.learners.naive_bayes import NaiveBayes
 from models.learners.schema import Row, Schema, Shape
+from models.learners.trees.adaptive import AdaptiveTree
+from models.learners.trees.rules import Rules
 from models.size import size_of
 
 _LASTING_VOICES: Final[i64] = 5
@@ -32,7 +35,6 @@ _GAP_RATE: Final = 0.05
 _REHEARSALS: Final[i64] = 2  # remembered rows that the network learns again with each label
 _IDLE_REHEARSALS: Final = 8.0  # and one on each of this many unlabelled rows after it
 _GOLDEN: Final = (math.sqrt(5.0) - 1.0) / 2.0  # steps of this size cover 0 to 1 evenly
-_TREE: Final = {"grace": 50, "delta": 0.01, "tie": 0.15}  # eager, since the stacks discount its mistakes
 _SLACK: Final = 2048  # for the headers of vecs that are still empty, and counters that will grow
 
 
@@ -185,9 +187,9 @@ class Blend(Learner):
 
 
 def _build(schema: Schema, settings: Settings, seed: int) -> Learner:
-    bayes = catalogue.resolve("naive-bayes", {})
-    tree = catalogue.resolve("hat", _TREE)
-    return Blend(schema, seed, catalogue.build(bayes, schema, seed), catalogue.build(tree, schema, seed))
+    eager = Rules()  # since the stacks discount the tree's mistakes
+    eager.grace, eager.delta, eager.tie = 50.0, 0.01, 0.15
+    return Blend(schema, seed, NaiveBayes(schema), AdaptiveTree(schema, eager, seed, Adwin()))
 
 
 METHOD: Final = Method(_build)

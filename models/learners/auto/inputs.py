@@ -10,22 +10,17 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats, resized
-from models.learners.schema import NOMINAL_VALUES, Row
+from models.learners.schema import CODE_BITS, Row
 from models.model import Model
 
 VIEWS: Final[i64] = 5  # of a column: its level, and its distance from each of its pasts
 _PASTS: Final[i64] = VIEWS - 1  # the last labelled row, and three moving averages
-_BITS: Final[i64] = (NOMINAL_VALUES - 1).bit_length()  # a text feature has a column for each bit of its code
 _PACE: Final = 0.5  # of the quickest moving average
 _SLOWER: Final = 0.2  # each of the others, against the one before
 _LEVEL_RATE: Final = 0.0005
 _STRIDE_RATE: Final = 0.01
 _REACH: Final = 30.0  # mean deviations
 _TINY: Final = 1e-30
-
-
-def columns_for(features: int, nominals: int) -> int:
-    return features + (_BITS - 1) * nominals
 
 
 @final
@@ -54,7 +49,7 @@ class Levels(Model):
         column: i64 = 0
         for feature in range(row.schema.features):
             value, nominal = row.x[feature], row.schema.is_nominal(feature)
-            for bit in range(_BITS if nominal else 1):
+            for bit in range(CODE_BITS if nominal else 1):
                 if value != value:
                     self.values[column], self.present[column] = self.means[column], 0.0
                 else:

@@ -10,7 +10,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats
-from models.learners.auto.algebra import add_scaled, copy_into, dot, reshaped, softmax
+from models.learners.algebra import add_scaled, copy_into, dot, reshaped, softmax
 from models.model import Model
 
 _LEAST_CURVATURE: Final = 0.25  # a confident mistake must still shrink the doubt, or the step is huge

@@ -9,7 +9,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats, integers
-from models.learners.auto.algebra import copy_into, reshaped
+from models.learners.algebra import copy_into, reshaped
 from models.learners.learner import normalise
 from models.model import Model
 

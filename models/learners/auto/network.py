@@ -11,7 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.arrays import floats
-from models.learners.auto.algebra import add_scaled, dot, reshaped, softmax
+from models.learners.algebra import add_scaled, dot, reshaped, softmax
 from models.model import Model
 
 UNITS: Final[i64] = 24

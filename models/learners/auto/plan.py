@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from models.learners.auto.inputs import VIEWS, columns_for
+from models.learners.auto.inputs import VIEWS
 from models.learners.auto.network import UNITS
-from models.learners.schema import Shape
+from models.learners.schema import Shape, width_of
 from models.size import CELL_BYTES
 
 _FEWEST_NEIGHBOURS = 8
@@ -32,14 +32,14 @@ class Plan(NamedTuple):
 
 
 def least_bytes(shape: Shape) -> int:
-    width, classes = 1 + columns_for(shape.features, shape.nominals), shape.classes
+    width, classes = 1 + width_of(shape), shape.classes
     by_column = width * (_CELLS_A_COLUMN + classes + _FEWEST_NEIGHBOURS)
     return CELL_BYTES * (by_column + _FEWEST_NEIGHBOURS * _LINE + classes * (_CELLS_A_CLASS + classes + 1))
 
 
 def plan_for(shape: Shape, spare_bytes: int) -> Plan:
     """`spare_bytes` is what there is beyond every member's least."""
-    columns, classes = columns_for(shape.features, shape.nominals), shape.classes
+    columns, classes = width_of(shape), shape.classes
     spare = spare_bytes // CELL_BYTES
 
     def afford(cells: int) -> bool:

@@ -10,6 +10,7 @@ from librt.vecs import vec
 
 from models.arrays import floats
 from models.learners.batch.splits import Batch
+from models.learners.clustering import oldest_first
 from models.learners.learner import Learner, certain_of, normalise
 from models.learners.method import Option
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
@@ -114,8 +115,7 @@ class Retrained(Learner):
         end = rows.count - (self.taught - self.due)
         size = self.window if self.whole_chunk else self.size  # no rows wait, so the whole ring can serve
         indices = np.arange(max(0, end - size), end)
-        ring = np.frombuffer(memoryview(rows.cells)).reshape(rows.capacity, rows.width)
-        cells = ring[(rows.first + indices) % rows.capacity]
+        cells = oldest_first(rows)[indices]
         nominal = np.array(list(schema.slots)) >= 0
         labels = cells[:, 0].astype(np.uint8)
         return Batch(cells[:, 2:], labels, cells[:, 1], indices + self.due - end, nominal, schema.classes)

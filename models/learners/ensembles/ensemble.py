@@ -24,7 +24,7 @@ class Ensemble(Learner):
     """A method supplies `update` and `fresh`, and `vote` unless its vote is soft and by weight.
 
     Every member gets an equal `share` of the budget. There is `room` for `most` of them, or for fewer if
-    the budget is short. `members` runs from the oldest place to the newest.
+    that would leave each less than `enough`. `members` runs from the oldest place to the newest.
     """
 
     def __init__(self, base: Learner, most: i64, seed: int) -> None:

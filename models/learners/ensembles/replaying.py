@@ -8,8 +8,9 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
+from models.learners.algebra import copy_into
 from models.learners.ensembles.chunks import ChunkEnsemble
-from models.learners.learner import Learner, certain_of
+from models.learners.learner import Learner
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
 from models.learners.schema import Row, Shape
 
@@ -35,7 +36,7 @@ class ReplayingEnsemble(ChunkEnsemble):
 
     def __init__(self, base: Learner, most: i64, seed: int, chunk: i64) -> None:
         super().__init__(base, most, seed, chunk)
-        self.spares = 2
+        self.spares = 2  # the candidate and the stand-in
         self.size: i64 = 0  # less than `chunk` if that would take over half the budget
         self.rows = Rows(base.schema)
         self.visits: i64 = 0
@@ -74,8 +75,7 @@ class ReplayingEnsemble(ChunkEnsemble):
         stand_in = self.stand_in
         if stand_in is None or stand_in.score <= 0.0 or stand_in.ask(row) < 0:
             return super().predict(row, shares)
-        certain_of(-1, shares, self.schema.classes)
-        stand_in.vote_soft(row, shares, 1.0)
+        copy_into(shares, stand_in.shares)
         return True
 
     def update(self, row: Row, label: i64, weight: float) -> None:

@@ -9,6 +9,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from models.change.detector import DRIFT, WARNING, ChangeDetector, RestartingDetector
+from models.learners.algebra import copy_into
 from models.learners.ensembles.ensemble import Ensemble
 from models.learners.ensembles.member import Member
 from models.learners.learner import Learner
@@ -35,8 +36,7 @@ class Watched(Ensemble):
         member = self.members[0]
         if member.ask(row) < 0:
             return False
-        for label in range(len(member.shares)):
-            shares[label] = member.shares[label]
+        copy_into(shares, member.shares)
         return True
 
     def update(self, row: Row, label: i64, weight: float) -> None:

@@ -8,15 +8,15 @@ import numpy as np
 from librt.vecs import vec
 
 from models.chance import Chance
-from models.learners.clustering import Array, viewed
+from models.learners.clustering import Array, oldest_first, viewed
 from models.learners.learner import Learner, certain_of
 from models.learners.method import Option
 from models.learners.novelty.boundary import Boundary, typical_spacing
 from models.learners.novelty.groups import SPHERES_A_GROUP, UNNAMED, Groups
-from models.learners.novelty.space import SMALLEST_RADIUS, Space, width_of
+from models.learners.novelty.space import SMALLEST_RADIUS, Space
 from models.learners.novelty.table import Table
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
-from models.learners.schema import Row, Schema, Shape
+from models.learners.schema import Row, Schema, Shape, width_of
 from models.size import CELL_BYTES, size_of
 
 OPTIONS = (
@@ -142,8 +142,7 @@ class NoveltyLearner(Learner):
     def _chunk(self) -> tuple[Array, Array]:
         """The labelled rows that the boundary has yet to learn, unscaled, and their labels."""
         rows = self.rows
-        ring = viewed(rows.cells).reshape(rows.capacity, rows.width)
-        cells = ring[(rows.first + np.arange(rows.count)) % rows.capacity]
+        cells = oldest_first(rows)
         return cells[:, rows.width - self.schema.features :], cells[:, 0].astype(int)
 
     def _learn_chunk(self) -> None:

@@ -9,17 +9,12 @@ import numpy as np
 
 from models.arrays import floats, resized
 from models.learners.clustering import Array, stored, viewed
-from models.learners.schema import NOMINAL_VALUES, Schema, Shape
+from models.learners.schema import CODE_BITS, NOMINAL_VALUES, Schema
 from models.model import Model
 
 SMALLEST_RADIUS = 0.01  # repeated rows would otherwise give 0
-_BITS = (NOMINAL_VALUES - 1).bit_length()
 _FARTHEST = 1e3  # far outside any boundary, yet safe to square and subtract
 _NARROWEST = 1e-200
-
-
-def width_of(shape: Shape | Schema) -> int:
-    return shape.features + (_BITS - 1) * shape.nominals
 
 
 class Space(Model):
@@ -66,8 +61,8 @@ class Space(Model):
         used = ~np.isnan(raw) & (self.lossless | ~np.isnan(viewed(self.centres)))
         # 0 is for a missing word, so the last two codes are one.
         codes = np.where(used, np.minimum(raw + 1.0, NOMINAL_VALUES - 1), 0.0)[:, nominal].astype(int)
-        repeats = np.where(nominal, _BITS, 1)
+        repeats = np.where(nominal, int(CODE_BITS), 1)
         points = np.repeat(points, repeats, axis=1)
-        bits = codes[:, :, None] >> np.arange(_BITS) & 1
-        points[:, np.repeat(nominal, repeats)] = bits.reshape(len(raw), _BITS * codes.shape[1])
+        bits = codes[:, :, None] >> np.arange(CODE_BITS) & 1
+        points[:, np.repeat(nominal, repeats)] = bits.reshape(len(raw), CODE_BITS * codes.shape[1])
         return points

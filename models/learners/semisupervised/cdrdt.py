@@ -11,13 +11,12 @@ from mypy_extensions import i64
 from models.arrays import floats
 from models.learners.attributes import COUNT, HIGH, LOW, MEAN, Attributes
 from models.learners.ensembles.ensemble import Ensemble
-from models.learners.learner import Learner, likeliest
-from models.learners.schema import Row, Shape
+from models.learners.learner import Learner
+from models.learners.schema import Row
 from models.learners.semisupervised.concepts import ABRUPT, PLAUSIBLE, POTENTIAL
 from models.learners.trees.node import Node
 from models.learners.trees.splits import EQUALS, Split
 from models.learners.trees.tree import HoeffdingTree
-from models.size import CELL_BYTES
 
 SHORTEST_PERIOD: Final = 200
 LONGEST_PERIOD: Final = 2000
@@ -104,7 +103,6 @@ class RandomTrees(Ensemble):
         self.notes = 2
         self.first_period = period
         self.period = period
-        self.totals = floats(0)
         self.wrong = 0.0
         self.rows = 0.0
         self.old_wrong = 0.0
@@ -113,16 +111,9 @@ class RandomTrees(Ensemble):
     def fresh(self, seed: int) -> Learner:
         return RandomTrees(self.base, self.most, seed, self.first_period)
 
-    def extra_bytes(self, shape: Shape) -> int:
-        return CELL_BYTES * shape.classes
-
-    def fit(self, budget: int) -> None:
-        super().fit(budget)
-        self.totals = floats(self.schema.classes)
-
     def update(self, row: Row, label: i64, weight: float) -> None:
         self.rows += 1.0
-        if not self.predict(row, self.totals) or likeliest(self.totals, self.schema.classes) != label:
+        if self.verdict(row) != label:
             self.wrong += 1.0
         for member in self.members:
             member.record(0.0 if member.ask(row) == label else 1.0, 1.0)

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from models.learners.clustering import Array, viewed
+from models.learners.clustering import Array, oldest_first
 from models.learners.method import Option
 from models.learners.rows import Rows, rows_that_fit
 
@@ -35,8 +35,7 @@ def chunk_size(wanted: int, budget: int, features: int, clusters: int) -> int:
 
 def standardised(rows: Rows) -> Chunk:
     schema = rows.cursor.schema
-    ring = viewed(rows.cells).reshape(rows.capacity, rows.width)
-    cells = ring[(rows.first + np.arange(rows.count)) % rows.capacity]
+    cells = oldest_first(rows)
     values = cells[:, 2:]
     known = ~np.isnan(values) & (np.array(list(schema.slots)) < 0)
     counts = np.maximum(known.sum(axis=0), 1)

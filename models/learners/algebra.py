@@ -1,5 +1,5 @@
 # driftd: compile
-"""The arithmetic that the members share. A table is a list of lines of equal width."""
+"""Arithmetic on arrays of numbers. A table is a list of lines of equal width."""
 
 from __future__ import annotations
 
