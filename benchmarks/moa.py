@@ -9,10 +9,9 @@ from pathlib import Path
 from labelled import is_numeric
 
 TIMING = (
-    "MOA has its defaults and no budget. Each learner gets a JVM of its own and rows parsed beforehand, and "
-    "starts afresh on the stream at least twice and for at least a second. Its time is the CPU time of the "
-    "learning thread in the quickest pass, which leaves out start-up, warm-up and the garbage collector's "
-    "threads. Speed-up is MOA's time over ours in ample memory."
+    "In brackets is MOA, with its defaults and no budget. Its timer holds no reading of named values, as its "
+    "rows are arrays beforehand. It is the learning thread's CPU time in the quickest of several passes, "
+    "which leaves out start-up, warm-up and the garbage collector's threads."
 )
 
 # Our method, and its counterpart in MOA.

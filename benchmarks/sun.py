@@ -1,39 +1,28 @@
-"""SUN beside CDRDT, CVFDT and the last label, on a labelled file with half of its labels told.
+"""SUN beside CDRDT, CVFDT and the last label, with half of the labels told. Prints Markdown."""
 
-example:
-  python benchmarks/sun.py kdd99_10.csv.gz
-"""
+from labelled import GENERATED, USUAL, generated, our_scores, parser_for, percent, setting, streams
+from measure import markdown_table
 
-import argparse
-import shlex
-
-from labelled import our_scores
-from measure import DRIFTD, machine, markdown_table
-
-METHODS = ("sun", "cdrdt", "cvfdt", "no-change")
+ROWS = 20_000
 DELAYS = {"on time": 0, "1,000 rows late": 1000}
 
 
-def cells(result):
-    if result["accuracy"] is None:
-        return ["does not fit", ""]
-    cramped = " (short of memory)" if result["needs_bytes"] else ""
-    return [f"{1 - result['accuracy']:.2%}{cramped}", f"{result['us_per_row']:.1f}"]
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("file", help="a labelled recording")
-    parser.add_argument("--label", default="label", help="the column to predict (default: label)")
-    parser.add_argument("--memory", default="256KiB", help="each method's budget (default: 256KiB)")
-    parser.add_argument("--driftd", type=shlex.split, default=[DRIFTD], help="the command to run")
-    options = parser.parse_args()
-    common = (options.driftd, options.file, options.label, METHODS, options.memory, "--label-rate", "0.5")
-    runs = [our_scores(*common, "--label-delay", str(delay)) for delay in DELAYS.values()]
-    header = ["method", *(title for name in DELAYS for title in (f"error, {name}", "us a row"))]
-    rows = [[f"`{method}`", *(cell for run in runs for cell in cells(run[method]))] for method in METHODS]
-    print(f"Half of the labels told, and every row scored; {options.memory} each; {machine()}.\n")
-    print(markdown_table(header, rows))
+    options = parser_for(__doc__, ("sun", "cdrdt", "cvfdt", "no-change")).parse_args()
+    made = {"narrow": generated(*GENERATED["narrow"], options.rows or ROWS)}
+    runs = {
+        f"{name}, {when}": our_scores(
+            options, path, options.methods, USUAL, "--label-rate", 0.5, "--label-delay", delay
+        )
+        for name, path, _ in streams(options, made)
+        for when, delay in DELAYS.items()
+    }
+    lines = [
+        [f"`{method}`", *(percent(run[method], digits=2) for run in runs.values())]
+        for method in options.methods
+    ]
+    print(f"{setting(options)}. Accuracy in % over all rows, in {USUAL}, with half of the labels told.")
+    print(f"\n{markdown_table(['Method', *runs], lines)}")
 
 
 if __name__ == "__main__":

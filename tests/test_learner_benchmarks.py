@@ -1,4 +1,4 @@
-"""The catalogue and drift benchmarks run, and count what they say they count."""
+"""The learners' benchmarks run, and count what they say they count."""
 
 import gzip
 import shlex
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from rigs import DRIFTD
 from running import json_lines
 
@@ -25,10 +26,20 @@ def test_the_catalogue_scores_generated_streams_and_the_first_rows_of_a_file(tmp
     path = tmp_path / "pump.csv.gz"
     path.write_bytes(gzip.compress(b"x,state\n" + b"1,on\n" * 20 + b"2,off\n" * 80))
     words = ["--rows", 40, "--methods", "no-change,naive-bayes", "--driftd", shlex.join(DRIFTD)]
-    narrow, wide, pump = tables("catalogue.py", path, *words)
-    assert pump["no-change"][0] == pump["no-change"][3] == "95.00"  # wrong on rows 1 and 21
-    peaks = [int(table["naive-bayes"][2].replace(",", "")) for table in (pump, narrow, wide)]
-    assert peaks == sorted(set(peaks))
+    (table,) = tables("catalogue.py", path, *words)
+    assert table["no-change"][8] == table["no-change"][9] == "95.0"  # wrong on rows 1 and 21
+    narrow, wide, pump = map(float, table["naive-bayes"][3::4])
+    assert pump < narrow < wide
+
+
+@pytest.mark.parametrize(
+    ("script", "rows", "method"),
+    [("few_labels.py", 300, "cdrdt"), ("sun.py", 1100, "cdrdt"), ("novelty.py", 1500, "naive-bayes")],
+)
+def test_a_benchmark_needs_no_recording(script, rows, method):
+    (table,) = tables(script, "--rows", rows, "--methods", method, "--driftd", shlex.join(DRIFTD))
+    assert list(table) == [method]
+    assert all(cell[0].isdigit() for cell in table[method])
 
 
 def test_drift_tells_a_method_that_forgets_from_one_that_does_not_and_writes_the_same_streams(tmp_path):
