@@ -39,7 +39,12 @@ def test_replay_gives_the_same_events_whatever_the_file_is_called(tmp_path):
 
 
 def test_replay_reports_rows_that_it_could_not_read():
-    assert "1 rows could not be read" in driftd("replay", "-", stdin=ROWS + "junk,1,2\n").stderr
+    assert "1 row could not be read" in driftd("replay", "-", stdin=ROWS + "junk,1,2\n").stderr
+
+
+def test_a_name_that_the_locale_cannot_spell_is_escaped():
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "t\\xe9mp" in driftd("replay", "-", stdin=ROWS.replace("temp", "témp"), env=ascii_only).stdout
 
 
 @pytest.mark.parametrize(

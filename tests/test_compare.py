@@ -163,7 +163,7 @@ def test_what_was_left_out_is_reported():
     done = driftd(
         "compare", "-", "--label", "state", "--methods", "no-change", "--memory", "3KiB", stdin=text
     )
-    assert "1 rows could not be read, the first at line 32" in done.stderr
+    assert "1 row could not be read, the first at line 32" in done.stderr
     assert "of 60 features" in done.stderr
     assert "needs " in done.stdout
 

@@ -147,3 +147,18 @@ def test_a_reload_applies_a_good_file_and_survives_a_bad_one(tmp_path, broker):
         send(client, [35])
         assert wait_for(lambda: events_of(client))[0]["expected"] == [0, 30]
         assert daemon.status()["watched"][0]["channels"][0]["readings"] > 20
+
+
+def test_a_serial_header_outlives_a_restart_and_yields_to_a_new_one(tmp_path, broker, fake_serial):
+    daemon = Daemon(tmp_path, broker.url, serial_source(fake_serial))
+    runs = [
+        ("\nsoil,light", ["soil", "light"]),
+        ("3,4", ["soil", "light"]),
+        ("a,b", ["soil", "light", "a", "b"]),
+    ]
+    for first_line, channels in runs:
+        with daemon.start():
+            daemon.wait_for_log("open at")
+            fake_serial.write(f"{first_line}\n" + "1,2\n" * 12)
+            [bench] = daemon.wait_for_messages(12)["watched"]
+        assert [each["channel"] for each in bench["channels"]] == channels

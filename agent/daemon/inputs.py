@@ -79,6 +79,9 @@ class SerialInput:
         self._pipeline = pipeline
         self._source = pipeline.add_source(settings.title, wired=True)
         self._decoder = StreamDecoder(settings.title, intake.refuse, settings.decode_options)
+        # Many boards print their header only at power-up, and do not reset when the port is opened.
+        self._notes, self._note = pipeline.incidents.notes, f"header/{settings.title}"
+        self._decoder.assume_header(self._notes.get(self._note, []))
         self._had_data = False
         self._reopening = Reopening(pipeline.clock.elapsed)
         self.driver = SerialPort(settings.port, settings.baud, self._on_data, self._on_open)
@@ -108,3 +111,5 @@ class SerialInput:
         for reading in self._decoder.feed(data):
             self._intake.messages += 1
             self._pipeline.feed(reading, self._source)
+        if self._decoder.header != self._notes.get(self._note, []):
+            self._notes.keep(self._note, self._decoder.header)

@@ -30,6 +30,16 @@ class StreamDecoder:
         self._framer = LineFramer()
         self._formats = Recogniser(DecodeOptions() if options is None else options)
         self._maybe_cut = False
+        self._assumed = False
+
+    @property
+    def header(self) -> list[str]:
+        return self._formats.columns.header()
+
+    def assume_header(self, names: list[str]) -> None:
+        """Use a header from an earlier run until the device sends one."""
+        self._formats.columns.assume_header(names)
+        self._assumed = True
 
     def opened(self) -> None:
         """The port was just opened, perhaps in the middle of a line."""
@@ -48,6 +58,7 @@ class StreamDecoder:
             else:
                 if found:
                     readings += found
+                    self._assumed = False
                     self._formats.columns.withdraw_header()
         return readings
 
@@ -75,7 +86,7 @@ class StreamDecoder:
             return []
         if maybe_cut:
             # Opening the port resets an Arduino, whose first line is then its only header.
-            if not formats.columns.has_names():
+            if self._assumed or not formats.columns.has_names():
                 formats.columns.offer_header(text)
             return []
         found = formats.document(stripped, False)

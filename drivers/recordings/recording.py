@@ -63,7 +63,8 @@ class Recording:
     def notes(self) -> Iterator[str]:
         """What did not become values."""
         if self.tally.skipped:
-            yield f"{self.tally.skipped:,} rows could not be read, the first at {self.tally.first_problem}."
+            rows = "1 row" if self.tally.skipped == 1 else f"{self.tally.skipped:,} rows"
+            yield f"{rows} could not be read, the first at {self.tally.first_problem}."
         for kind, count in self.tally.left_out.items():
             yield f"Left out {kind}: {count:,}."
         if self._sheet and not self._hints.label and (names := self._sheet.text_columns()):

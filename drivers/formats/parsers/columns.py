@@ -71,6 +71,14 @@ class Columns(TextParser):
     def has_names(self) -> bool:
         return bool(self._names)
 
+    def header(self) -> list[str]:
+        """The names that came from the device."""
+        return [] if self._fixed else self._names
+
+    def assume_header(self, names: list[str]) -> None:
+        if not self._fixed:
+            self._names = names
+
     def withdraw_header(self) -> None:
         if self._offered:
             self._offered = []
