@@ -73,7 +73,7 @@ def extensions(build_dir: str) -> list[Any]:
     mypy_options = [
         "--config-file=",
         f"--cache-dir={os.devnull}",
-        "--follow-imports=silent",
+        "--follow-imports=skip",  # uncompiled modules are called the same way, and reading them takes 10 MB
         "--ignore-missing-imports",
         "--no-native-parser",  # it takes 10 MB more
     ]

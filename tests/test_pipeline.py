@@ -210,3 +210,11 @@ def test_room_for_modes_comes_and_goes_with_the_second_channel():
     assert size_of(device) + empty < census.used == alone
     census.remove_device(device, "unwatched")
     assert census.used == empty
+
+
+def test_more_devices_than_probation_holds_are_still_admitted():
+    run = Run('[agent]\nmemory = "1 MiB"')
+    crowd = 3 * run.pipeline.census.probation.capacity
+    run.play(30 * 60, 60, lambda t: {f"d{i}": {"x": 20.0} for i in range(crowd)})
+    assert run.pipeline.census.used > 0.9 * run.pipeline.census.budget
+    assert len(run.found(kind="capacity")) == 1

@@ -48,7 +48,7 @@ class Census:
         self._device_bytes = size_of(Device("", "", clock)) + BOOKKEEPING_BYTES
         self.budget = self._reserved = self._room = 0
         self.rulebook = Rulebook(())
-        self.probation = Probation(0)
+        self.probation = Probation(clock)
         self.tally = Tally(width_for(0))
 
     def configure(self, settings: Settings) -> None:

@@ -34,7 +34,7 @@ class DayEnd:
         self._crashes = crashes
         self._modes = modes
         self._day = int(clock.elapsed // DAY)
-        self._steps: Iterator[None] = iter(())
+        self._steps: Iterator[None] | None = None
 
     def advance(self) -> float:
         """Do a turn's share of what is due, and return the elapsed time at which there is more."""
@@ -43,10 +43,11 @@ class DayEnd:
             self._day = int(now // DAY)
             self._steps = self._work()
         try:
-            if len(list(islice(self._steps, STEPS_A_TURN))) == STEPS_A_TURN:
+            if self._steps and len(list(islice(self._steps, STEPS_A_TURN))) == STEPS_A_TURN:
                 return now
         except Exception as error:
             self._crashes.report(NODE, None, error)
+        self._steps = None
         return (self._day + 1) * DAY
 
     def _work(self) -> Iterator[None]:

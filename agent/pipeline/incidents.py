@@ -119,7 +119,7 @@ class Incidents:
 
     def sweep(self) -> float:
         """Do what was waiting for a mute to end or for flapping to stop, and return when to look again."""
-        return min(self._release_withheld(), self._clear_held())
+        return min(self._release_withheld(), self._clear_held()) if self.open else math.inf
 
     def _release_withheld(self) -> float:
         soonest = math.inf

@@ -5,19 +5,31 @@ from __future__ import annotations
 
 from typing import Final, final
 
-ENTRY_BYTES: Final = 160  # a hash and its slot, in a dict that churns
+from agent.pipeline.clock import Clock
+from models.chance import Chance
+from models.units import HOUR
+
+ENTRY_BYTES: Final = 192  # a hash, a sighting and their slot, in a dict that churns
 MOST_ENTRIES: Final = 4096
+CROWDED_WITHIN: Final = HOUR  # a full pool is crowded if even its oldest was seen this lately
+ADMITS_ONE_IN: Final = 8
+_COUNTS: Final = 16  # a sighting is its elapsed second times this, plus a count
 
 
 @final
 class Probation:
-    """Counts sightings by a hash of the name. When it is full, the longest unseen is dropped."""
+    """Counts sightings by a hash of the name. When it is full, the longest unseen is dropped.
 
-    def __init__(self, most_bytes: int) -> None:
+    If more devices take turns than it holds, each would be dropped before its next reading. So a crowded
+    pool takes only some newcomers, and those in it last long enough to serve.
+    """
+
+    def __init__(self, clock: Clock) -> None:
         self.sightings: dict[int, int] = {}
         self.dropped = 0
-        self.capacity = 0
-        self.resize(most_bytes)
+        self.capacity = 1
+        self._clock = clock
+        self._chance = Chance(1)
 
     def resize(self, most_bytes: int) -> None:
         self.capacity = max(1, min(MOST_ENTRIES, most_bytes // ENTRY_BYTES))
@@ -26,12 +38,16 @@ class Probation:
 
     def served(self, name: object, needed: int) -> bool:
         """Count one sighting, and say whether that makes enough. If so, the count starts again."""
-        key = hash(name)
-        seen = self.sightings.pop(key, 0) + 1
+        key, now = hash(name), int(self._clock.elapsed)
+        seen = self.sightings.pop(key, 0) % _COUNTS + 1
         if seen >= needed:
             return True
         if len(self.sightings) >= self.capacity:
-            del self.sightings[next(iter(self.sightings))]
+            oldest = next(iter(self.sightings))
             self.dropped += 1
-        self.sightings[key] = seen
+            crowded = now - self.sightings[oldest] // _COUNTS < CROWDED_WITHIN
+            if crowded and self._chance.below(ADMITS_ONE_IN):
+                return False
+            del self.sightings[oldest]
+        self.sightings[key] = now * _COUNTS + seen
         return False

@@ -1,9 +1,10 @@
+# driftd: compile
 """Devices, channels and sources that have stopped reporting."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import Final, final
 
 from agent.pipeline.census import Census
 from agent.pipeline.clock import Clock
@@ -13,24 +14,28 @@ from models.signals.channel import Channel
 from models.signals.rhythm import GAPS_TO_ARM, SHORTEST_SILENCE, Rhythm
 from models.units import DAY, HOUR, MINUTE
 
-LINK_GRACE = 15.0  # seconds: a broker's restart or a replugged cable is not worth an alert
-SLEEPER_SHARE = 0.1
-OFFLINE_GRACE = 5 * MINUTE  # for a reboot or an update
-COMPARISONS_A_SWEEP = 10_000  # each silent device is compared with all of its source; the rest wait a turn
-FIRST_READING_WITHIN = DAY
-FIRST_WIRED_READING_WITHIN = HOUR  # by then the port has been reopened twice
+LINK_GRACE: Final = 15.0  # seconds: a broker's restart or a replugged cable is not worth an alert
+SLEEPER_SHARE: Final = 0.1
+OFFLINE_GRACE: Final = 5 * MINUTE  # for a reboot or an update
+COMPARISONS_A_SWEEP: Final = (
+    10_000  # each silent device is compared with all of its source; the rest wait a turn
+)
+FIRST_READING_WITHIN: Final = DAY
+FIRST_WIRED_READING_WITHIN: Final = HOUR  # by then the port has been reopened twice
 
 
-@dataclass
+@final
 class Source:
-    name: str
-    wired: bool  # a cable to one thing, so if all of it goes quiet the link is to blame
-    added: float
-    heard: bool = False
-    problem: str = ""
-    down_since: float = 0.0
+    def __init__(self, name: str, wired: bool, added: float) -> None:
+        self.name = name
+        self.wired = wired  # a cable to one thing, so if all of it goes quiet the link is to blame
+        self.added = added
+        self.heard = False
+        self.problem = ""
+        self.down_since = 0.0
 
 
+@final
 class Silence:
     """Silence with a common cause is one `link` incident on the source, not one for each device."""
 
@@ -86,7 +91,10 @@ class Silence:
 
     def sweep(self) -> float:
         """Raise and clear what is due, and return the elapsed time at which to look again."""
-        return min((self._sweep_source(source) for source in self.sources.values()), default=math.inf)
+        due = math.inf
+        for source in self.sources.values():
+            due = min(due, self._sweep_source(source))
+        return due
 
     def _devices_of(self, source: Source) -> list[Device]:
         return [device for device in self._census.devices.values() if device.source == source.name]
@@ -219,13 +227,15 @@ def _channel_patience(channel: Channel) -> float:
 
 
 def _device_patience(device: Device, wired: bool) -> float:
-    rules = [channel.rules for channel in device.channels.values()]
-    stated = min((each.silent_after for each in rules if each.silent_after), default=0.0)
-    if not stated and _waits_for_news(device):
-        return math.inf
-    if not stated and wired and _is_young_and_brisk(device.rhythm):
+    stated = margin = math.inf
+    for channel in device.channels.values():
+        stated = min(stated, channel.rules.silent_after or math.inf)
+        margin = min(margin, channel.rules.margin)
+    if stated < math.inf or _waits_for_news(device):
+        return stated
+    if wired and _is_young_and_brisk(device.rhythm):
         return SHORTEST_SILENCE
-    return stated or device.rhythm.patience(min((each.margin for each in rules), default=1.0))
+    return device.rhythm.patience(margin)
 
 
 def _is_young_and_brisk(rhythm: Rhythm) -> bool:
