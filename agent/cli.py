@@ -66,6 +66,11 @@ def _run(words: list[str]) -> int:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.configure(command)
+    naming = words[:2] if words[:1] == ["query"] else words[:1]
+    if any(word.startswith(("-c", "--config", "--json")) for word in naming):
+        parser.error(
+            "put options last, as in `driftd status -c FILE` or `driftd query stats CHANNEL -c FILE`"
+        )
     options = parser.parse_args(words)
     if options.version:
         from agent.version import VERSION, build

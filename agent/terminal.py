@@ -23,6 +23,12 @@ def print_json(fields: object) -> None:
     print(json.dumps(fields, allow_nan=False))
 
 
+def note(text: str) -> None:
+    """A remark that is not a result. It keeps its place among the results when both go to one file."""
+    sys.stdout.flush()
+    print(printable(text), file=sys.stderr)
+
+
 def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -34,12 +40,17 @@ def local_time(stamp: str) -> str:
     return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M:%S")
 
 
+def path_of(event: dict[str, Any]) -> str:
+    """What an event or incident is about, as `accept` and `mute` take it."""
+    return "/".join(filter(None, (event["device"], event["channel"])))
+
+
 def print_event(event: dict[str, Any], prefix: str = "") -> None:
     tag = "cleared" if event["state"] == "cleared" else "notice" if event["severity"] == "info" else "ALERT"
     shown = f"{tag:7}"
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         shown = f"\x1b[{_COLOURS[tag]}m{shown}\x1b[0m"
-    path = prefix + "/".join(filter(None, (event["device"], event["channel"])))
+    path = prefix + path_of(event)
     kind = f"{event['class']}/{event['kind']}"
     print(f"{local_time(event['time'])}  {shown}  {printable(f'{kind:19} {path}')}")
     print_paragraph(event["message"], "    ")
@@ -47,7 +58,9 @@ def print_event(event: dict[str, Any], prefix: str = "") -> None:
 
 def print_paragraph(text: str, indent: str = "") -> None:
     width = min(shutil.get_terminal_size().columns, 110)
-    print(textwrap.fill(printable(text), width, initial_indent=indent, subsequent_indent=indent))
+    wrapper = textwrap.TextWrapper(width, initial_indent=indent, subsequent_indent=indent)
+    wrapper.break_long_words = wrapper.break_on_hyphens = False  # so that a name can be copied
+    print(wrapper.fill(printable(text)))
 
 
 class ProgressBar:

@@ -4,11 +4,12 @@ import select
 import subprocess
 
 import pytest
-from rigs import DRIFTD
-from running import driftd, json_lines
+from rigs import DRIFTD, Client, Mosquitto
+from running import MQTT_SOURCE, Daemon, driftd, json_lines
 from simulated import START
 
 from agent.cli import COMMANDS
+from agent.terminal import print_paragraph
 
 ROWS = "time,temp,hum\n" + "".join(
     f"{START + 60 * i},{-127 if i == 30 else 20 + i % 3},5{i % 2}\n" for i in range(60)
@@ -81,3 +82,64 @@ def test_decode_reads_a_message_or_a_stream():
         {"a": 1, "b": 2},
         {"a": 3, "b": 4},
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [
+        ("-c x.toml status", "put options last"),
+        ("query -c x.toml stats a/b", "put options last"),
+        ("query stats a/b --quantiles median", "such as 0.5,0.99"),
+        ("probe --seconds long", "expected a length of time"),
+        ("mute a --for soon", "--for: expected a length of time"),
+        ("mute a", "one of: --for"),
+        ("mute --for 2h", "give a TARGET"),
+        ("mute a --for 2h --days sat", "one of: --for"),
+    ],
+)
+def test_a_mistyped_command_says_what_would_work(words, told):
+    done = driftd(*words.split(), check=False)
+    assert (done.returncode, told in done.stderr) == (2, True), done.stderr
+
+
+def test_finding_nothing_is_explained():
+    assert "No readings were found" in driftd("decode", "--topic", "a", stdin='{"id": 3}').stderr
+    assert "A device needs ten" in driftd("replay", "-", stdin="a,b\n1,2\n3,4\n").stderr
+    assert "A device needs ten" not in driftd("replay", "-", stdin=ROWS).stderr
+
+
+def test_the_tally_follows_the_events_in_a_shared_pipe():
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    command = [*DRIFTD, "replay", "-"]
+    shown = subprocess.check_output(command, input=ROWS, stderr=subprocess.STDOUT, text=True, env=buffered)
+    assert shown.splitlines()[-1] == "60 rows, 2 channels: 1 alert and 0 notices."
+
+
+def test_wrapping_never_splits_a_name(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "20")
+    text = "the method is naive-bayes on rtl_433/pi/events/Nexus-TH/2/173"
+    print_paragraph(text)
+    assert capsys.readouterr().out.split() == text.split()
+
+
+def test_a_daemons_answers_are_put_in_plain_words(tmp_path):
+    tables = MQTT_SOURCE + '[[learner]]\ndevice = "sensors/shed"\n'
+    with Mosquitto() as broker, Client(broker) as client, Daemon(tmp_path, broker.url, tables) as daemon:
+
+        def said(*words):
+            return driftd(*words, "-c", daemon.config).stdout
+
+        for value in [20, 21] * 10 + [-127]:
+            client.publish("sensors/shed", f'{{"temp": {value}}}')
+        client.publish("sensors/new", "1")
+        daemon.wait_for_messages(22)
+        status = said("status")
+        assert "1 device, 1 channel\n" in status
+        assert "1; a new device needs ten readings" in status
+        assert "invalid on sensors/shed/temp" in status
+        assert said("label", "sensors/shed", "idle", "--since", "1h").startswith("Labelled 21 readings of")
+        assert said("label", "sensors/shed", "idle", "--next", "10m").startswith(
+            "Readings of sensors/shed in the next 10 min"
+        )
+        assert "it matches 1 channel." in said("mute", "sensors/shed", "--for", "2h")
+        assert said("mute", "sensors/shed", "--off").startswith("Removed the mutes of sensors/shed.")

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from rigs import DRIFTD, Client, FakeSerial, Mosquitto, free_port, wait_for
 from running import driftd, json_lines
 
+from agent import cli
 from agent.probe import port, survey
 from agent.probe.broker import propose_filters
 from agent.settings.sources import read_source
@@ -131,6 +132,11 @@ def test_mistakes_are_explained_and_no_file_is_overwritten(tmp_path):
             ((nobody, "--topics", "a/#/b"), 2, "--topics: "),
             ((nobody, "--output", mine), 2, "exists already"),
             ((nobody, "--record", mine), 2, "exists already"),
+            ((nobody, "--output", tmp_path / "no/driftd.toml"), 2, "there is no folder"),
+            ((nobody, "--output", tmp_path / "a", "--record", tmp_path / "a"), 2, "would overwrite"),
+            ((nobody, "--baud", 9600), 2, "--baud is only for a port"),
+            ((board.path, "--topics", "a"), 2, "--topics is only for a broker"),
+            (("localhost",), 2, "such as mqtt://localhost"),
             ((tmp_path / "missing",), 1, "does not exist"),
             ((board.path, "--baud", 0), 2, "--baud: "),
             ((board.path, "--seconds", 0.1), 1, "was silent"),
@@ -146,6 +152,14 @@ def test_ports_go_by_their_stable_names(tmp_path):
         link.symlink_to(device)
         assert port.list_ports(tmp_path)[0] == {"port": str(link), "device": device, "description": ""}
         assert port.stable_name(device, tmp_path) == str(link)
+
+
+def test_a_port_with_one_name_is_listed_by_it_once(monkeypatch, capsys):
+    ports = [{"port": "/dev/ttyS0", "device": "/dev/ttyS0", "description": "UART"}]
+    monkeypatch.setattr(port, "list_ports", lambda: ports)
+    monkeypatch.setattr("sys.argv", ["driftd", "probe"])
+    assert cli.main() == 0
+    assert capsys.readouterr().out.split() == ["/dev/ttyS0", "UART"]
 
 
 def test_a_flood_of_names_is_counted_but_not_kept():

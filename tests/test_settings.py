@@ -32,6 +32,13 @@ SERIAL = '[[source]]\ntype = "serial"\nport = "/dev/ttyUSB0"\n'
         (SERIAL + 'baud = "fast"', "baud: expected a whole number"),
         (SERIAL + SERIAL, "another source"),
         ("[agent", "not valid TOML"),
+        ("[agent]\nnode = \u201cpi\u201d", "(U+201C) there as a plain quote"),
+        ('[agent]\nnode =\u00a0"pi"', "(U+00A0) there"),
+        ("[mqtt]\npassword = hunter2", "not valid TOML"),
+        ('[agent]\nnode = "p\u200bi"', "without the invisible character U+200B"),
+        ('[[source]]\ntype = "mqtt."', "but found 'mqtt.'"),
+        ('[[source]]\ntopics = ["a"]', "but it is missing"),
+        (SERIAL + 'baud = "9600"', "with no quotes"),
     ],
 )
 def test_a_bad_file_names_the_key_and_what_would_work(tmp_path, text, told):

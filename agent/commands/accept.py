@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from agent.commands.correcting import configure, correct
 from agent.control_socket import Json
+from agent.terminal import path_of
 
 __all__ = ["configure", "run"]
 
@@ -23,7 +24,7 @@ def run(options: Namespace) -> None:
 
 def _in_words(answer: Json) -> Iterator[str]:
     for each in answer["accepted"] + answer["left_open"]:
-        about = f"{each['kind']} on {'/'.join(filter(None, (each['device'], each['channel'])))}"
+        about = f"{each['kind']} on {path_of(each)}"
         yield (
             f"Left {about} open: {each['instead']}." if "instead" in each else f"Accepted {about} as normal."
         )

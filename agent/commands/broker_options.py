@@ -13,7 +13,7 @@ from agent.settings.sources import BrokerSettings
 from agent.settings.tables import SettingError, fill
 from drivers.broker import Broker
 
-_BROKER_KEYS = {
+BROKER_KEYS = {
     "username": "the user name",
     "password_file": "a file that holds the password",
     "ca_file": "the certificate authority to trust",
@@ -24,7 +24,7 @@ _BROKER_KEYS = {
 
 
 def add_broker_options(group: _ArgumentGroup) -> None:
-    for key, about in _BROKER_KEYS.items():
+    for key, about in BROKER_KEYS.items():
         group.add_argument(_option(key), metavar=key.rpartition("_")[2].upper(), help=about)
 
 
@@ -40,7 +40,7 @@ def broker_keys(options: Namespace) -> dict[str, Any]:
     if options.config and not known:
         raise UsageError(f"{options.config} has no settings for {Broker(url).address}; leave out -c")
     keys = (changed_keys(known[0]) if known else {}) | {"url": url}
-    keys |= {key: value for key in _BROKER_KEYS if (value := getattr(options, key))}
+    keys |= {key: value for key in BROKER_KEYS if (value := getattr(options, key))}
     if options.password_file:
         keys.pop("password_credential", None)
     return {key: os.path.abspath(value) if key.endswith("_file") else value for key, value in keys.items()}

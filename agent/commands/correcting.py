@@ -1,4 +1,4 @@
-"""What `accept`, `relearn` and `forget` share."""
+"""What the commands that correct a running daemon share."""
 
 from __future__ import annotations
 

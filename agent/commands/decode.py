@@ -17,7 +17,7 @@ from agent.errors import UsageError
 from agent.pipeline.events import timestamp
 from agent.settings import files
 from agent.settings.sources import MqttSource, SerialSource
-from agent.terminal import print_json
+from agent.terminal import note, print_json
 from agent.text import printable
 from drivers.broker import matches
 from drivers.formats.limits import MAX_MESSAGE_BYTES
@@ -42,7 +42,7 @@ def run(options: Namespace) -> None:
     def refuse(_device: str, reason: str) -> None:
         nonlocal refused
         refused += 1
-        print(f"skipped: {printable(reason)}", file=sys.stderr)
+        note(f"skipped: {reason}")
 
     for reading in _readings(options.topic, source, refuse):
         if reading.online is None:
@@ -50,6 +50,8 @@ def run(options: Namespace) -> None:
             _show(reading, options.json)
     if refused and not found:
         raise UsageError("no readings were found")
+    if not found:
+        note("No readings were found. Identifiers, times, logs and availability are not readings.")
 
 
 def _source(
@@ -78,7 +80,7 @@ def _readings(
     if topic is not None:
         messages = MessageDecoder(refuse, settings)
         if why := messages.ignored_because(topic):
-            print(f"not readings: the topic is {why}", file=sys.stderr)
+            note(f"ignored: the topic is {why}")
         yield from messages.decode(topic, sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1))
         return
     decoder = StreamDecoder("serial" if source is None else source.title, refuse, settings)

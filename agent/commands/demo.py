@@ -52,7 +52,5 @@ def run(options: Namespace) -> None:
     playback.play(collector.follow(readings, playback.pipeline) if collector else readings)
     if collector:
         page.write(collector.report("A simulated greenhouse", playback.pipeline), options.report)
-    narrate(
-        f"{playback.pipeline.readings:,} readings gave {printer.tally()}. "
-        "To try your own data: driftd replay FILE.csv"
-    )
+    narrate(f"{playback.pipeline.readings:,} readings gave {printer.tally()}.")
+    narrate("To try your own data: driftd replay FILE.csv")

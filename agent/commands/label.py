@@ -14,10 +14,13 @@ example:
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from functools import partial
 
-from agent.commands.options import add_config, add_json, ask_daemon, given_options
-from agent.terminal import print_json
-from agent.text import duration, printable
+from agent.commands.correcting import correct
+from agent.commands.options import add_config, add_json, given_options, seconds
+from agent.control_socket import Json
+from agent.text import counted, duration
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,7 +28,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("state", metavar="STATE")
     parser.add_argument("--since", "--from", metavar="TIME", help="the start of the span")
     parser.add_argument("--until", "--to", metavar="TIME", help="its end (default: now)")
-    parser.add_argument("--next", "--for", metavar="LENGTH", help="also label the readings that are to come")
+    parser.add_argument(
+        "--next", "--for", type=seconds, metavar="LENGTH", help="also label the readings that are to come"
+    )
     parser.add_argument(
         "--mode", type=int, metavar="NUMBER", help="name this mode (default: the current one)"
     )
@@ -36,17 +41,18 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     given = given_options(options, "device", "state", "since", "until", "next", "mode", "bad")
-    answer = ask_daemon(options, {"command": "label"} | given)
-    if options.json:
-        print_json(answer)
-        return
+    correct(options, {"command": "label"} | given, partial(_in_words, options.device, options.state))
+
+
+def _in_words(device: str, state: str, answer: Json) -> Iterator[str]:
     if "mode" in answer:
         alerts = ", and raises an alert" if answer["bad"] else ""
-        print(printable(f"Mode {answer['mode']} of {options.device} is now {options.state}{alerts}."))
+        yield f"Mode {answer['mode']} of {device} is now {state}{alerts}."
         return
-    ahead = f", and so will be those of the next {duration(s)}" if (s := answer["seconds_ahead"]) else ""
-    print(
-        printable(f"{answer['readings']} readings of {options.device} were labelled {options.state}{ahead}.")
-    )
-    if not answer["readings"] and not ahead:
-        print("Only unlabelled readings of the last week can be labelled, and older ones are thinned out.")
+    readings, ahead = answer["readings"], answer["seconds_ahead"]
+    if readings or not ahead:
+        yield f"Labelled {counted(readings, 'reading')} of {device} as {state}."
+    if ahead:
+        yield f"Readings of {device} in the next {duration(ahead)} will be labelled {state}."
+    elif not readings:
+        yield "Only unlabelled readings of the last week can be labelled, and older ones are thinned out."

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from agent import control_socket
 from agent.settings import files
+from agent.settings.values import ExpectedError, time_span
 
 
 def add_config(parser: ArgumentParser, default: str | None = files.DEFAULT_FILE) -> None:
@@ -21,6 +22,13 @@ def add_json(parser: ArgumentParser) -> None:
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def seconds(text: str) -> float:
+    try:
+        return time_span(text)
+    except ExpectedError as error:
+        raise ArgumentTypeError(f"expected {error}") from None
 
 
 def given_options(options: Namespace, *keys: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from agent.pipeline.events import Event
 from agent.terminal import ProgressBar, print_event, print_json
+from agent.text import counted
 
 
 class EventPrinter:
@@ -21,4 +22,4 @@ class EventPrinter:
             self._raised.update(event.branches)
 
     def tally(self) -> str:
-        return f"{self._raised['alerts']} alerts and {self._raised['notices']} notices"
+        return f"{counted(self._raised['alerts'], 'alert')} and {counted(self._raised['notices'], 'notice')}"

@@ -9,7 +9,7 @@ example:
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from agent.commands.options import add_config, add_json, ask_daemon, names
 from agent.terminal import local_time, print_json, print_paragraph, print_table
@@ -17,8 +17,11 @@ from agent.terminal import local_time, print_json, print_paragraph, print_table
 _FIELDS = ("ask", "name", "quantiles", "by", "window", "value", "word", "other")
 
 
-def shares(text: str) -> list[float]:
-    return [float(share) for share in names(text)]
+def _shares(text: str) -> list[float]:
+    try:
+        return [float(share) for share in names(text)]
+    except ValueError:
+        raise ArgumentTypeError("expected numbers from 0 to 1, such as 0.5,0.99") from None
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 
     periods = ("minute", "hour", "day")
     question("stats", "the mean, spread and quantiles of every reading").add_argument(
-        "--quantiles", type=shares, metavar="A,B", help="from 0 to 1 (default: 0.05,0.25,0.5,0.75,0.95)"
+        "--quantiles", type=_shares, metavar="A,B", help="from 0 to 1 (default: 0.05,0.25,0.5,0.75,0.95)"
     )
     question("averages", "simple, weighted and exponential moving averages")
     question("history", "each recent minute, hour or day").add_argument(

@@ -9,7 +9,6 @@ example:
 from __future__ import annotations
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -28,7 +27,8 @@ from agent.settings import files
 from agent.settings.learner import LearnerSettings
 from agent.settings.schema import Settings
 from agent.settings.tables import SettingError, fill
-from agent.text import printable
+from agent.terminal import note
+from agent.text import counted
 from drivers.reading import Reading
 from drivers.recordings.recording import Recording, RecordingError
 from drivers.recordings.table import DEVICE
@@ -78,7 +78,8 @@ def run(options: Namespace) -> None:
     finally:
         printer.bar.hide()
     tally, *notes = _notes(recording, playback.pipeline, printer)
-    print(*map(printable, (tally, *notes)), sep="\n", file=sys.stderr)
+    for line in (tally, *notes):
+        note(line)
     if collector:
         title = f"Replay of {os.path.basename(source)}"
         page.write(collector.report(title, playback.pipeline, notes), options.report)
@@ -125,7 +126,9 @@ def _predicting(recording: Recording, pipeline: Pipeline, out: TextIO) -> Iterat
 
 def _notes(recording: Recording, pipeline: Pipeline, printer: EventPrinter) -> Iterable[str]:
     channels = sum(len(device.channels) for device in pipeline.devices.values())
-    yield f"{recording.tally.rows:,} rows, {channels} channels: {printer.tally()}."
+    yield f"{counted(recording.tally.rows, 'row')}, {counted(channels, 'channel')}: {printer.tally()}."
+    if waiting := len(pipeline.census.probation.sightings):
+        yield f"Not watched, with too few readings: {waiting:,}. A device needs ten, a later channel three."
     for learner in pipeline.school.report() if pipeline.school else ():
         if learner["labels"]:
             yield "{method} was taught {labels:,} labels, and had {accuracy:.1%} of the latest right.".format(

@@ -15,8 +15,8 @@ from typing import Any
 
 from agent.commands.options import add_config, add_json, ask_daemon
 from agent.commands.outputs import add_report, check_output
-from agent.terminal import local_time, print_json, print_paragraph, print_table
-from agent.text import duration, number, size
+from agent.terminal import local_time, path_of, print_json, print_paragraph, print_table
+from agent.text import counted, duration, number, size
 
 BARS = "▁▂▃▄▅▆▇█"
 PLAIN_BARS = "_.-~^"
@@ -47,7 +47,7 @@ def run(options: Namespace) -> None:
     print(f"\nOpen incidents: {status['open_incidents']}")
     for incident in status["incidents"]:
         print_paragraph(
-            f"since {local_time(incident['since'])}, {incident['kind']} on {incident['device']}", "  "
+            f"since {local_time(incident['since'])}, {incident['kind']} on {path_of(incident)}", "  "
         )
         print_paragraph(incident["message"], "    ")
 
@@ -56,18 +56,22 @@ def _overview(status: dict[str, Any]) -> list[tuple[str, str]]:
     def state(link: dict[str, Any]) -> str:
         return "up" if link["up"] else f"DOWN: {link['problem'] or 'connecting'}"
 
-    memory = status["memory"]
+    memory, new = status["memory"], status["on_probation"]
     skipped = ", ".join(
         f"{count:,} {why.replace('_', ' ')}" for why, count in status["skipped"].items() if count
     )
     rows = [
         ("node", f"{status['node']} (driftd {status['version']})"),
-        ("upstream", f"{state(status['upstream'])}; {status['outbox']} events waiting"),
+        ("upstream", f"{state(status['upstream'])}; {counted(status['outbox'], 'event')} waiting"),
         *((f"source {source['name']}", state(source)) for source in status["sources"]),
-        ("input", f"{status['messages']:,} messages, {status['readings']:,} readings"),
+        ("input", f"{counted(status['messages'], 'message')}, {counted(status['readings'], 'reading')}"),
         ("skipped", skipped),
         ("last unreadable", status["last_unreadable"]),
-        ("watching", "{devices} devices, {channels} channels; {on_probation} on probation".format(**status)),
+        ("watching", f"{counted(status['devices'], 'device')}, {counted(status['channels'], 'channel')}"),
+        (
+            "not yet watched",
+            f"{new:,}; a new device needs ten readings, and a new channel three" if new else "",
+        ),
         ("memory", f"{size(memory['used'])} of {size(memory['budget'])}"),
         *((f"mode of {each['device']}", each["mode"]) for each in status["watched"]),
         *((f"learner {learner['device']}", _learner(learner)) for learner in status["learners"]),

@@ -5,9 +5,10 @@ from __future__ import annotations
 import secrets
 
 from agent import topics
-from agent.probe.listening import note, turns
+from agent.probe.listening import turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
+from agent.terminal import note
 from drivers.broker import Broker, matches
 from drivers.formats.messages import MessageDecoder
 from drivers.mqtt.link import MqttLink

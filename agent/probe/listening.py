@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import select
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from typing import Protocol
 
 from agent.errors import CommandError
-from agent.text import printable
+from agent.terminal import note
 
 _TURN_SECONDS = 0.05
 
@@ -51,7 +50,3 @@ def turns(link: Link, name: str, seconds: float) -> Iterator[float]:
     finally:
         signal.signal(signal.SIGINT, usual)
         link.close()
-
-
-def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)

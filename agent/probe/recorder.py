@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import BinaryIO
 
-from agent.errors import CommandError
+from agent.errors import CommandError, UsageError
 
 
 class Recorder:
@@ -33,3 +36,26 @@ class Recorder:
                 self._file.write(json.dumps({"tst": stamp, **fields}).encode() + b"\n")
             except OSError as error:
                 self._problem = str(error.strerror)
+
+
+@contextmanager
+def recording(path: str | None) -> Iterator[Recorder]:
+    if not path:
+        yield Recorder(None)
+        return
+    with create(path) as file:
+        try:
+            yield Recorder(file)
+        finally:
+            if not file.tell():  # or it would stand in the way of the next try
+                os.unlink(path)
+
+
+def create(path: str) -> BinaryIO:
+    """A probe never overwrites a file."""
+    try:
+        return open(path, "xb", buffering=0)
+    except FileExistsError:
+        raise UsageError(f"{path} exists already; choose another name") from None
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None

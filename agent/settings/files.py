@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def _load(path: str) -> tuple[Settings, Layers]:
     layers, variables = Layers(path), _variables(Path(path).absolute())
     for file in (path, *_additions(Path(path).parent / "conf.d")):
         try:
-            document = tomli.loads(Path(file).read_text(encoding="utf-8-sig"))
+            text = Path(file).read_text(encoding="utf-8-sig")
+            document = tomli.loads(text)
             layers.add(file, {key: substitute(value, variables, key) for key, value in document.items()})
         except OSError as error:
             advice = "; name a configuration with -c FILE" if file == path else ""
@@ -54,13 +56,26 @@ def _load(path: str) -> tuple[Settings, Layers]:
         except UnicodeDecodeError:
             raise UsageError(f"{file}: this is not UTF-8 text; save it as UTF-8") from None
         except (tomli.TOMLDecodeError, RecursionError) as error:
-            raise UsageError(f"{file}: this is not valid TOML: {error}") from None
+            raise UsageError(
+                f"{file}: this is not valid TOML: {error}{_lookalike(text, str(error))}"
+            ) from None
         except SettingError as error:
             raise UsageError(f"{file}: {error}") from None
     try:
         return fill(Settings, layers.merged), layers
     except SettingError as error:
         raise UsageError(layers.explain(error)) from None
+
+
+def _lookalike(text: str, error: str) -> str:
+    """Names a pasted curly quote or no-break space. The line itself may hold a secret."""
+    if place := re.search(r"line (\d+), column (\d+)", error):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii():
+            return (
+                f"; retype the {character!r} (U+{ord(character):04X}) there as a plain quote, space or letter"
+            )
+    return ""
 
 
 def _additions(folder: Path) -> list[str]:

@@ -6,12 +6,7 @@ import os
 from dataclasses import dataclass, fields
 
 from agent.settings.tables import SettingError, as_table, fill, setting
-from agent.settings.values import (
-    list_of,
-    one_of,
-    text,
-    whole,
-)
+from agent.settings.values import list_of, one_of, text, whole
 from drivers.broker import PROTOCOLS, Broker, check_filter
 from drivers.formats.options import DecodeOptions
 from drivers.formats.registry import FORMATS
@@ -118,7 +113,9 @@ _SOURCE_TYPES: dict[str, type[MqttSource | SerialSource]] = {"mqtt": MqttSource,
 
 
 def read_source(value: object) -> MqttSource | SerialSource:
-    kind = _SOURCE_TYPES.get(str(as_table(value).get("type")).lower())
+    given = as_table(value).get("type")
+    kind = _SOURCE_TYPES.get(str(given).lower())
     if kind is None:
-        raise SettingError('expected "mqtt" or "serial"', "type")
+        found = "it is missing" if given is None else f"found {given!a:.80}"
+        raise SettingError(f'expected "mqtt" or "serial", but {found}', "type")
     return fill(kind, value)

@@ -46,8 +46,10 @@ class Glob:
 
 
 def text(value: object) -> str:
-    if not isinstance(value, str) or not value or not value.isprintable():
+    if not isinstance(value, str) or not value:
         raise ExpectedError("some text in quotes")
+    if hidden := [c for c in value if not c.isprintable()]:
+        raise ExpectedError(f"text without the invisible character U+{ord(hidden[0]):04X}")
     return value
 
 
@@ -64,7 +66,7 @@ def flag(value: object) -> bool:
 def whole(low: int, high: int) -> Reader[int]:
     def read(value: object) -> int:
         if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
-            raise ExpectedError(f"a whole number from {low} to {high}")
+            raise ExpectedError(f"a whole number from {low} to {high}, with no quotes")
         return value
 
     return read
