@@ -16,6 +16,7 @@ from drivers.recordings.spool import Spool
 
 MAX_ROW_LENGTH: Final = 1024 * 1024
 _BLOCK_LINES: Final = 200
+_BUFFER_BYTES: Final = 8192  # the default is 128 KiB from Python 3.14
 # Half of gzip's signature, because a pipe may show one byte at a time. No text starts with it.
 _GZIP_START: Final = b"\x1f"
 
@@ -27,7 +28,8 @@ class Lines:
     def __init__(self, path: str) -> None:
         self.name = "standard input" if path == "-" else path
         try:
-            self._file = io.BufferedReader(io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path))
+            raw = io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path)
+            self._file = io.BufferedReader(raw, _BUFFER_BYTES)
             self._text = _open_text(self._file)
         except OSError as error:
             raise RecordingError(f"cannot read {self.name}: {error.strerror}") from None
