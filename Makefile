@@ -35,7 +35,7 @@ test-slow: test-tools install $(VENV)/test.extra
 	@scripts/require git:git faketime:faketime
 	$(PYTEST) -m slow $(ARGS)
 
-test-platforms: $(VENV)/test.extra build/debian/made build/arm64/made build/armhf/made
+test-platforms: install $(VENV)/test.extra build/debian/made build/arm64/made build/armhf/made
 	@scripts/require systemd-nspawn:systemd-container nsenter:util-linux pgrep:procps
 	rm -f build/wheels/*.whl
 	DRIFTD_COMPILE=0 $(CROSS_PIP) wheel -w build/wheels .
@@ -44,7 +44,7 @@ test-platforms: $(VENV)/test.extra build/debian/made build/arm64/made build/armh
 wheel-aarch64: $(VENV)/test.extra build/arm64/made
 	rm -f dist/driftd-*_aarch64.whl
 	DRIFTD_COMPILE=1 build/arm64/cross $(CROSS_PIP) wheel --no-deps --no-build-isolation -w dist .
-	$(PYTEST) -m wheel tests/platforms $(ARGS)
+	$(PYTEST) -m wheel tests/platforms/test_arm.py $(ARGS)
 	@ls dist/driftd-*_aarch64.whl
 
 lint: $(VENV)/lint.extra
