@@ -8,7 +8,9 @@ import pytest
 from rigs import Certificates, Client, Mosquitto, wait_for
 from running import Daemon, driftd, events_of
 
-ACL = re.search(r"```text\n(.*?)```", (Path(__file__).parents[1] / "docs/access.md").read_text(), re.S)[1]
+ACL = re.search(
+    r"```text\n(.*?)```", (Path(__file__).parents[1] / "docs/configuration.md").read_text(), re.S
+)[1]
 
 
 def test_a_client_certificate_gets_in_and_its_key_is_never_shown(tmp_path, certificates):
