@@ -65,7 +65,8 @@ def ask(paths: list[Path], request: Json) -> Json:
         if "error" in answer:
             raise UsageError(answer["error"])
         return answer
-    raise CommandError(f"no daemon is running at {' or '.join(map(str, paths))}; is -c naming its file?")
+    advice = "start the service or `driftd run`, or name the running one's file with -c"
+    raise CommandError(f"no daemon is running at {' or '.join(map(str, paths))}; {advice}")
 
 
 class ControlServer(RequestServer):

@@ -17,7 +17,7 @@ def test_the_schema_names_every_field_kind_and_severity(event):
     pairs = [each["properties"] for each in SCHEMA["oneOf"]]
     listed = {each["class"]["const"]: sorted(each["kind"]["enum"]) for each in pairs}
     assert listed == {name: sorted(kinds) for name, kinds in KINDS_BY_CLASS.items()}
-    assert tuple(SCHEMA["properties"]["severity"]["enum"]) == SEVERITIES
+    assert tuple(SCHEMA["properties"]["severity"]["enum"]) == (*SEVERITIES, "critical")  # which is reserved
 
 
 @pytest.mark.parametrize(

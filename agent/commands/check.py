@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from agent.commands.options import add_config, add_json
 from agent.pipeline.clock import Clock
 from agent.pipeline.pipeline import Pipeline
-from agent.settings import files
+from agent.settings import files, places
 from agent.settings.sources import MqttSource, SerialSource
 from agent.terminal import print_json, print_table
 from agent.text import printable, size
@@ -29,7 +29,7 @@ def run(options: Namespace) -> None:
     settings = files.load_for_daemon(options.config, has_credentials=False)  # only the service has them
     census = Pipeline(settings, Clock(0.0, 0.0), "").census
     channels = census.channels_that_fit(CHANNELS_A_DEVICE)
-    upstream, folder = Broker(settings.mqtt.url).address, str(files.state_folder(settings))
+    upstream, folder = Broker(settings.mqtt.url).address, str(places.state_folder(settings))
     sources = [{"name": source.title, "reads": _what_it_reads(source)} for source in settings.source]
     if options.json:
         memory = {"budget": census.budget, "learners": settings.learners_memory, "channels": channels}

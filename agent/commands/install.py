@@ -17,7 +17,7 @@ from pathlib import Path
 from agent.errors import CommandError, UsageError
 from agent.service.contents import AT_BOOT, TEMPLATE, UNIT, contents_by_path
 from agent.service.system import RECORD, System
-from agent.settings.files import DEFAULT_FILE
+from agent.settings.places import DEFAULT_FILE
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from agent import control_socket
-from agent.settings import files
+from agent.settings import files, places
 from agent.settings.values import ExpectedError, time_span
 
 
-def add_config(parser: ArgumentParser, default: str | None = files.DEFAULT_FILE) -> None:
+def add_config(parser: ArgumentParser, default: str | None = places.DEFAULT_FILE) -> None:
     about = f"the configuration (default: {default})" if default else "a configuration to take settings from"
     parser.add_argument("-c", "--config", metavar="FILE", default=default, help=about)
 
@@ -38,5 +38,5 @@ def given_options(options: Namespace, *keys: str) -> dict[str, Any]:
 
 def ask_daemon(options: Namespace, request: control_socket.Json) -> control_socket.Json:
     path = options.config
-    no_file = path == files.DEFAULT_FILE and not os.path.exists(path)
-    return control_socket.ask(files.client_sockets(files.load(None if no_file else path), path), request)
+    no_file = path == places.DEFAULT_FILE and not os.path.exists(path)
+    return control_socket.ask(places.client_sockets(files.load(None if no_file else path), path), request)

@@ -27,7 +27,7 @@ from agent.probe import broker, port
 from agent.probe.findings import configuration, print_summary
 from agent.probe.recorder import create, recording
 from agent.probe.survey import Survey
-from agent.settings import files
+from agent.settings import credentials, files
 from agent.settings.sources import MqttSource, SerialSource
 from agent.settings.tables import SettingError, fill
 from agent.terminal import note, print_json, print_table
@@ -113,7 +113,7 @@ def _probe_port(options: Namespace) -> None:
 def _probe_broker(options: Namespace) -> None:
     keys = broker_keys(options)
     asked = options.topics or ["#"]
-    connection = files.broker_for(fill(MqttSource, keys | {"type": "mqtt", "topics": asked}))
+    connection = credentials.broker_for(fill(MqttSource, keys | {"type": "mqtt", "topics": asked}))
     survey = Survey()
     with recording(options.record) as recorder:
         broker.listen(connection, asked, options.seconds, survey, recorder)

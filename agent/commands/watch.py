@@ -20,7 +20,7 @@ from agent.commands.options import add_config, add_json, names
 from agent.errors import CommandError, UsageError
 from agent.fleet_view import FleetView, Wanted
 from agent.pipeline.events import CLASS_OF
-from agent.settings import files
+from agent.settings import credentials, places
 from agent.settings.sources import BrokerSettings
 from agent.settings.tables import SettingError, fill
 from agent.settings.values import Glob
@@ -50,10 +50,10 @@ def run(options: Namespace) -> None:
     for key, known in (("class", set(CLASS_OF.values())), ("kind", set(CLASS_OF))):
         if unknown := set(getattr(options, key) or ()) - known:
             raise UsageError(f"--{key}: there is no {min(unknown)}; choose from {', '.join(sorted(known))}")
-    if not options.target and not options.config and os.path.exists(files.DEFAULT_FILE):
-        options.config = files.DEFAULT_FILE
+    if not options.target and not options.config and os.path.exists(places.DEFAULT_FILE):
+        options.config = places.DEFAULT_FILE
     try:
-        broker = files.broker_for(fill(BrokerSettings, broker_keys(options)))
+        broker = credentials.broker_for(fill(BrokerSettings, broker_keys(options)))
     except SettingError as error:
         raise as_usage_error(error) from None
     wanted = Wanted(

@@ -11,7 +11,7 @@ from agent.daemon.inputs import Listener, MqttInput, SerialInput
 from agent.daemon.intake import Intake
 from agent.pipeline.events import SCHEMA
 from agent.pipeline.pipeline import Pipeline
-from agent.settings.files import broker_for
+from agent.settings.credentials import broker_for
 from agent.settings.schema import Settings
 from agent.settings.sources import BrokerSettings, MqttSource, SerialSource
 from drivers.broker import Broker

@@ -20,7 +20,7 @@ from agent.daemon.waiter import Waiter
 from agent.errors import UsageError
 from agent.pipeline.events import Event
 from agent.pipeline.reconcile import reconcile
-from agent.settings import files
+from agent.settings import files, places
 from agent.settings.tables import SettingError
 from agent.version import VERSION, build
 
@@ -46,7 +46,7 @@ class Daemon:
         self._announcer = Announcer(node)
         self._extensions: list[Extension] = []
         self._connect(plan_brokers(settings))
-        self._control = ControlServer(files.daemon_socket(settings), partial(control.answer, node))
+        self._control = ControlServer(places.daemon_socket(settings), partial(control.answer, node))
 
     def run(self) -> None:
         restored = len(self._node.pipeline.devices)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from agent.daemon.connections import Connections
 from agent.daemon.privacy import make_private
-from agent.settings.files import state_folder
+from agent.settings.places import state_folder
 from agent.settings.schema import Settings
 from agent.state.journal import Journal
 from agent.state.store import Store

@@ -6,7 +6,7 @@ import logging
 import stat
 from pathlib import Path
 
-from agent.settings.files import SOCKET_NAME
+from agent.settings.places import SOCKET_NAME
 from agent.state.store import FILE_NAME
 
 log = logging.getLogger("driftd")

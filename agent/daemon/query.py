@@ -77,7 +77,8 @@ class Inquiry:
         by = self.query.by or "hour"
         periods = self._periods(self.query.name, by)
         rows = [{"start": timestamp(start)} | describe(moments) for start, moments in periods.items()]
-        return {"by": by, "periods": rows, "bound": f"{EXACT}; the current {by} is unfinished"}
+        bound = f"mean and deviation are within about 1e-7 of the range; the current {by} is unfinished"
+        return {"by": by, "periods": rows, "bound": bound}
 
     def count(self) -> Json:
         arrivals, span = (

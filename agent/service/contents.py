@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent.errors import UsageError
 from agent.service.system import LINK
-from agent.settings.files import DEFAULT_FILE
+from agent.settings.places import DEFAULT_FILE
 
 CODE = Path(__file__).resolve().parents[2]
 UNIT = "/etc/systemd/system/driftd.service"

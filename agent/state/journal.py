@@ -24,6 +24,7 @@ from agent.state.checkpoints import Checkpoints, last_heard
 from agent.state.database import is_damage
 from agent.state.outbox import Outbox
 from agent.state.store import MOST_EVENTS, Batch, Letter, Store
+from models.signals.finding import CLEARED
 
 log = logging.getLogger("driftd")
 DISK_RETRY = 5.0  # seconds
@@ -168,7 +169,8 @@ class Journal:
             lost.clear()
         while events and time.monotonic() < deadline:
             event = events.pop(0)
-            level = logging.WARNING if "alerts" in event.branches else logging.INFO
+            alarming = "alerts" in event.branches and event.fields["state"] != CLEARED
+            level = logging.WARNING if alarming else logging.INFO
             log.log(level, "%(state)s %(kind)s on %(device)s: %(message)s", event.fields)
             self.outbox.add(event)
             self.on_event(event)
