@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from struct import calcsize
 from sys import getsizeof
 from typing import Any, Final
 
@@ -11,11 +12,12 @@ from librt.vecs import vec
 from models.model import Model, state_names
 
 CELL_BYTES: Final = 8
-_VEC_BUFFER_HEADER: Final = 24
-_BOXED_VEC: Final = 32
-_BOXED_FLOAT: Final = 24
-_BOXED_INT: Final = 32
-_INSTANCE_DICT: Final = 72
+_WORD: Final = calcsize("P")
+_VEC_BUFFER_HEADER: Final = calcsize("3P0d")  # three words, padded to where a double can start
+_BOXED_VEC: Final = 4 * _WORD
+_BOXED_FLOAT: Final = getsizeof(0.0)
+_BOXED_INT: Final = 4 * _WORD
+_INSTANCE_DICT: Final = 9 * _WORD
 _VEC: Final[Any] = vec
 
 
@@ -44,7 +46,7 @@ def _walk(value: Any, boxed: bool, seen: set[int]) -> int:
     if isinstance(value, _VEC):
         cells = len(value)
         return (_BOXED_VEC if boxed else 0) + (_VEC_BUFFER_HEADER + CELL_BYTES * cells if cells else 0)
-    return getsizeof(value)
+    return 0 if isinstance(value, str) and not value else getsizeof(value)  # there is only one ""
 
 
 def _model_size(model: Model, seen: set[int]) -> int:
@@ -53,7 +55,7 @@ def _model_size(model: Model, seen: set[int]) -> int:
     seen.add(id(model))
     attributes: Any = getattr(model, "__dict__", None)
     # Instances share their dicts' keys, and getsizeof's answer depends on how many came before.
-    total = getsizeof(model) + (0 if attributes is None else _INSTANCE_DICT + CELL_BYTES * len(attributes))
+    total = getsizeof(model) + (0 if attributes is None else _INSTANCE_DICT + _WORD * len(attributes))
     for name in state_names(model):
         total += _walk(getattr(model, name), attributes is not None and name in attributes, seen)
     return total
