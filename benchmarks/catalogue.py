@@ -41,10 +41,10 @@ def main():
         parser.error("--moa needs MOA's jar, and javac on the path")
     made = {name: generated(*shape, options.rows or ROWS) for name, shape in GENERATED.items()}
     titles, lines = ["Method"], {}
-    for name, path, rows in streams(options, made):
+    for name, path in streams(options, made):
         ample, small = (our_scores(options, path, options.methods, memory) for memory in (AMPLE, SMALL))
         methods = options.methods or sorted(ample)
-        peers = moa.scores(options.moa, path.parent, rows[1:], methods) if options.moa else {}
+        peers = moa.scores(options.moa, path, methods) if options.moa else {}
         titles += [f"{name}, %", SMALL, "µs", "KiB"]
         for method in methods:
             lines.setdefault(method, [f"`{method}`"]).extend(

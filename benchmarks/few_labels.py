@@ -41,7 +41,7 @@ def main():
         parser.error(f"--methods: choose from {', '.join(RIVALS)}")
     made = {"narrow": generated(*GENERATED["narrow"], options.rows or ROWS)}
     columns = {"Method": [f"`{method}`" for method in options.methods]}
-    for name, path, _ in streams(options, made):
+    for name, path in streams(options, made):
         columns |= {f"{name}, {rate:.0%}": column(options, path, rate) for rate in RATES}
     print(f"{setting(options)}. {METHOD}")
     print(f"\n{markdown_table(list(columns), list(zip(*columns.values(), strict=True)))}")

@@ -8,7 +8,7 @@ import random
 import shlex
 import subprocess
 import tempfile
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from measure import DRIFTD, machine
@@ -44,7 +44,7 @@ def generated(features, classes, count):
             yield [*point(chance, centre), f"c{label}"]
 
 
-def recorded(path, count):
+def recorded(path, count=None):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
         yield from islice(filter(None, csv.reader(file)), count and count + 1)
 
@@ -94,17 +94,14 @@ def _count(text):
 
 
 def streams(options, made):
-    """Each stream's name, a plain CSV file of it, and its rows: those in `made`, then the files."""
+    """Each stream's name and a plain CSV file of it: those in `made`, then the files."""
     files = [(path.name.partition(".")[0], recorded(path, options.rows)) for path in options.files]
     for name, stream in [*made.items(), *files]:
-        rows = list(stream)
-        if len(rows) < 2:
-            raise SystemExit(f"{name} has no rows")
-        rows[0][-1] = "label"
+        header = next(stream, [])
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "stream.csv")
-            write_csv(path, rows)
-            yield name, path, rows
+            write_csv(path, chain([[*header[:-1], "label"]], stream))
+            yield name, path
 
 
 def setting(options):

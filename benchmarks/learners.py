@@ -17,6 +17,7 @@ from labelled import (
     our_scores,
     parser_for,
     percent,
+    recorded,
     setting,
     streams,
 )
@@ -99,7 +100,8 @@ def main():
     }
     titles = ["Method"]
     times, accuracies = ([[f"`{method}`"] for method in options.methods] for _ in range(2))
-    for name, path, (header, *rows) in streams(options, made):
+    for name, path in streams(options, made):
+        header, *rows = recorded(path)
         titles.append(name)
         ours = [our_scores(options, path, options.methods, memory) for memory in (AMPLE, USUAL)]
         examples, text = parsed(header, rows)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from labelled import is_numeric
+from labelled import is_numeric, recorded
 
 TIMING = (
     "In brackets is MOA, with its defaults and no budget. Its timer holds no reading of named values, as its "
@@ -54,10 +54,10 @@ def write_arff(path, rows):
         csv.writer(file, lineterminator="\n").writerows(zip(*columns, strict=True))
 
 
-def scores(jar, folder, rows, methods):
-    """The result of each method that MOA has. One that fails is reported and left out."""
-    arff, found = folder / "stream.arff", {}
-    write_arff(arff, rows)
+def scores(jar, path, methods):
+    """The result of each method that MOA has, on a CSV file. One that fails is reported and left out."""
+    folder, arff, found = path.parent, path.with_suffix(".arff"), {}
+    write_arff(arff, list(recorded(path))[1:])
     source = Path(__file__).with_name("MoaScore.java")
     if subprocess.run(["javac", "-proc:none", "-cp", jar, "-d", folder, source]).returncode:
         raise SystemExit(f"could not compile {source.name} against {jar}")

@@ -15,6 +15,7 @@ from labelled import (
     parser_for,
     percent,
     point,
+    recorded,
     setting,
     streams,
 )
@@ -86,7 +87,8 @@ def to_hold(labels, spell):
     return held
 
 
-def column(options, path, rows):
+def column(options, path):
+    _, *rows = recorded(path)
     spell = max(1, min(LONGEST_SPELL, len(rows) // 5))
     held = to_hold([row[-1] for row in rows], spell)
     words = ["--hold-back", ",".join(held), "--hold-for", spell, "--label-delay", DELAY]
@@ -105,8 +107,8 @@ def main():
     options = parser.parse_args()
     names = [f"`{entry}`" for entry in options.methods]
     columns = {"Method": [*names, "StreamNDR's ECSMiner"] if options.streamndr else names}
-    for name, path, rows in streams(options, {"apart": apart(options.rows or ROWS)}):
-        columns[name] = column(options, path, rows[1:])
+    for name, path in streams(options, {"apart": apart(options.rows or ROWS)}):
+        columns[name] = column(options, path)
     print(f"{setting(options)}. {METHOD}")
     print(f"\n{markdown_table(list(columns), list(zip(*columns.values(), strict=True)))}")
 

@@ -14,7 +14,7 @@ def main():
         f"{name}, {when}": our_scores(
             options, path, options.methods, USUAL, "--label-rate", 0.5, "--label-delay", delay
         )
-        for name, path, _ in streams(options, made)
+        for name, path in streams(options, made)
         for when, delay in DELAYS.items()
     }
     lines = [
