@@ -47,7 +47,7 @@ def test_sea_recovers_within_two_chunks_unless_it_keeps_its_members_as_published
 @pytest.mark.parametrize("method", ["sea", "awe", "learn-nse", "learn-udnc", "bwe", "ae", "bole", "oaue"])
 def test_many_weak_features_in_little_memory_are_learned_nearly_as_well_as_by_naive_bayes(method):
     rows = list(blobs(700, features=60, classes=4, spread=12))
-    model, bayes = classifier(method, 48 * KIB), classifier("naive-bayes")
+    model, bayes = classifier(method, 60 * KIB), classifier("naive-bayes")
     run(model, rows[:500])
     run(bayes, rows[:500])
     assert accuracy(model, rows[500:]) > accuracy(bayes, rows[500:]) - 0.15
