@@ -37,7 +37,11 @@ def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
 
 
 def local_time(stamp: str) -> str:
-    return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    moment = datetime.fromisoformat(stamp)
+    try:
+        return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    except (OverflowError, OSError):  # beyond a 32-bit clock
+        return moment.strftime("%Y-%m-%d %H:%M:%S UTC")
 
 
 def path_of(event: dict[str, Any]) -> str:

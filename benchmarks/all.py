@@ -17,7 +17,7 @@ BENCHMARKS = {
     "replay": "recordings",
     "formats": "formats",
     "synopses": "synopses",
-    "learners": "compare",
+    "learners": "methods",
     "catalogue": "methods",
     "soak": "reliability",
 }

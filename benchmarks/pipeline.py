@@ -9,7 +9,9 @@ import random
 import time
 from collections.abc import Iterator
 from itertools import count
+from timeit import repeat
 
+from labelled import GENERATED, generated
 from measure import machine, markdown_table
 
 from agent.pipeline.playback import Playback
@@ -21,6 +23,7 @@ from models.size import size_of
 
 START, INTERVAL, STEPS_A_DAY = 1_767_225_600, 300, 288
 NAMES = ("temperature", "humidity", "pressure", "co2", "voltage")
+LEARNERS = ("vfdt", "adwin-bagging", "auto")
 
 
 def device_values(seed: int) -> Iterator[list[float]]:
@@ -33,8 +36,9 @@ def device_values(seed: int) -> Iterator[list[float]]:
         ]
 
 
-def new_playback() -> Playback:
-    return Playback(fill(Settings, {"agent": {"memory": "1024 MiB"}}), "benchmark", lambda event: None)
+def new_playback(*learners: dict[str, str]) -> Playback:
+    settings = fill(Settings, {"agent": {"memory": "1024 MiB"}, "learner": list(learners)})
+    return Playback(settings, "benchmark", lambda event: None)
 
 
 def in_process(devices: int, warm_days: int, timed_days: int) -> list[list[str]]:
@@ -84,6 +88,28 @@ def longest_pause(devices: int, days: int) -> list[str]:
     return [name, f"{1e3 * longest:.3g}"]
 
 
+def learners_share(rows: int) -> list[list[str]]:
+    """What a learner adds to a reading of the narrow stream, in the best of five runs."""
+    (*names, _), *table = generated(*GENERATED["narrow"], rows)
+    readings = [
+        Reading(
+            "machine", dict(zip(names, map(float, cells), strict=True)), float(START + n), {"label": label}
+        )
+        for n, (*cells, label) in enumerate(table)
+    ]
+
+    def seconds(*learners: dict[str, str]) -> float:
+        return min(repeat(lambda: new_playback(*learners).play(readings), timer=time.process_time, number=1))
+
+    alone, lines = seconds(), []
+    for method in LEARNERS:
+        added = seconds({"device": "machine", "label": "label", "method": method}) - alone
+        lines.append(
+            [f"CPU µs that `{method}` adds to a reading of {len(names)} values", f"{1e6 * added / rows:.2f}"]
+        )
+    return lines
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("expected 1 or more")
@@ -101,6 +127,7 @@ def main() -> None:
     build = "compiled" if hasattr(Playback, "__mypyc_attrs__") else "interpreted"
     pipeline_rows = in_process(options.devices, options.warm_days, options.timed_days)
     pipeline_rows.append(longest_pause(10 * options.devices, options.warm_days + options.timed_days))
+    pipeline_rows += learners_share(200 * options.devices)
     print(f"{build}; {machine()}\n\n{markdown_table(['Measure', 'Result'], pipeline_rows)}")
 
 

@@ -7,6 +7,7 @@ import json
 import math
 import os
 import random
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -120,6 +121,7 @@ class Shape(NamedTuple):
     values: int = USUAL
     options: tuple[str, ...] = ()
     newest_first: bool = False
+    stride: int = 1  # intervals between rows
 
 
 SHAPES = (
@@ -127,6 +129,8 @@ SHAPES = (
     Shape("The same, ten times as long", values=10 * USUAL),
     Shape("The same, 100 rows", values=500),
     Shape("1 column", channels=1),
+    Shape("1 column, hourly", channels=1, values=USUAL // 5, stride=12),
+    Shape("5 columns, hourly", stride=12),
     Shape("50 columns", channels=50),
     Shape("400 columns", channels=400),
     Shape("Epoch times", table("")),
@@ -145,13 +149,16 @@ SHAPES = (
     Shape("Capture of a serial port", serial_capture),
     Shape("With `--report`", options=("--report", "report.html")),
     Shape("With `--label`", labelled, options=("--label", "state")),
+    Shape("1 column, with `--label`", labelled, 1, options=("--label", "state")),
     Shape("Capture, a value a message", value_capture, 100),
 )
 
 
 def write_file(shape: Shape, path: Path) -> None:
     names = [f"sensor{index}" for index in range(shape.channels)]
-    steps = range(shape.values // shape.channels)[:: -1 if shape.newest_first else 1]
+    steps = range(0, shape.stride * shape.values // shape.channels, shape.stride)[
+        :: -1 if shape.newest_first else 1
+    ]
     with path.open("w") as file:
         file.writelines(line + "\n" for line in shape.write(names, signals(shape.channels, steps)))
 
@@ -163,7 +170,7 @@ def measure(shape: Shape, path: Path) -> list[str]:
         notes = child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)
     # A file that was read only in part would look fast.
-    if status or f" {shape.channels} channels" not in notes or " rows " in notes:
+    if status or f" {shape.channels} channel" not in notes or re.search(" rows? ", notes):
         raise SystemExit(f"{shape.title}: {notes}")
     spent = usage.ru_utime + usage.ru_stime
     rate = round(shape.values / spent, -3)

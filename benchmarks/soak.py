@@ -78,7 +78,7 @@ def main():
                 # Saving all year would take hours, so each quarter saves the six hours before its step.
                 if t == end - DAY - 6 * HOUR:
                     pipeline.incidents.events.clear()
-                    pipeline.incidents.changed_devices.clear()
+                    journal.flush(t)
                     written = bytes_written()
                 if end - DAY - 6 * HOUR <= t < end - DAY:
                     hold_up = max(hold_up, save(journal, t, options.every))

@@ -1,10 +1,11 @@
+# driftd: compile
 """All the learners of a node. Imported only where one is configured."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Final, final
 
 from agent.pipeline.census import Census
 from agent.pipeline.clock import Clock
@@ -18,9 +19,10 @@ from drivers.reading import Reading
 from models.learners.classifier import TooSmallError
 from models.size import size_of
 
-log = logging.getLogger("driftd")
+log: Final = logging.getLogger("driftd")
 
 
+@final
 class School:
     """Learners take readings from the first, since a device that the owner has named needs no probation."""
 
