@@ -1,5 +1,6 @@
 """Compiles the hot modules with mypyc. Everything else about the package is in pyproject.toml."""
 
+import gc
 import os
 import re
 import shlex
@@ -58,6 +59,11 @@ def mend_vec_leak(source: Path) -> None:
     source.write_text(mended)
 
 
+def collect_garbage_often() -> None:
+    """mypy tunes the collector for speed as it starts, which costs a small Pi 7 MB. This tunes it back."""
+    gc.callbacks.append(lambda *_: gc.set_threshold(20_000, 2, 2))
+
+
 def extensions(build_dir: str) -> list[Any]:
     # Only a wheel is compiled. An editable install or an in-place build would leave extension
     # modules in the checkout, and Python prefers those to the edited source beside them.
@@ -78,7 +84,7 @@ def extensions(build_dir: str) -> list[Any]:
         "--no-native-parser",  # it takes 10 MB more
     ]
     # In a process of its own, which gives its memory back before the C compiler needs it.
-    with ProcessPoolExecutor(1, get_context("fork")) as worker:
+    with ProcessPoolExecutor(1, get_context("fork"), collect_garbage_often) as worker:
         modules = worker.submit(
             mypycify,
             [*mypy_options, *hot_modules()],
