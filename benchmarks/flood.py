@@ -104,8 +104,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000, help="in each flood (default: %(default)s)")
     total = parser.parse_args().messages
-    if total < 1000:
-        parser.error("--messages must be 1000 or more")
+    if total < 20_000:
+        parser.error("--messages must be 20000 or more, to take long enough to time")
     rows = [watching(total, qos) for qos in (0, 1)] + [learning(method, total // 2) for method in LEARNERS]
     header = ["Messages a second", "QoS", "driftd", "paho + River", "Speed-up"]
     print(markdown_table(header, rows), end="\n\n", flush=True)

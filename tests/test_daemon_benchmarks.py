@@ -15,7 +15,7 @@ needs_river = pytest.mark.skipif(not find_spec("river"), reason="`make bench` in
     ("words", "row"),
     [
         pytest.param(["daemon.py", "--devices=3", "--seconds=1"], "| driftd | 120 |", marks=needs_river),
-        pytest.param(["flood.py", "--messages=1000"], "| Watching 500 channels | 1 |", marks=needs_river),
+        pytest.param(["flood.py", "--messages=20000"], "| Watching 500 channels | 1 |", marks=needs_river),
         (["latency.py", "--faults=5"], "| 5 faults |"),
         (["replay.py"], "| 400 columns | 500,000 |"),
     ],
