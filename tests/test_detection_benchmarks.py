@@ -58,10 +58,12 @@ def test_a_recording_with_no_time_column_is_refused_by_name(tmp_path):
     assert "--time" in done.stderr
 
 
-def test_the_pipeline_benchmark_gives_its_four_figures():
+def test_the_pipeline_benchmark_gives_its_seven_figures():
     options = ["--devices", "2", "--warm-days", "1", "--timed-days", "1"]
     done = subprocess.run(
         [sys.executable, BENCHMARKS / "pipeline.py", *options], capture_output=True, text=True
     )
     (figures,) = tables(done)
-    assert [float(value.replace(",", "")) > 0 for (value,) in figures.values()] == [True] * 4
+    numbers = [float(value.replace(",", "")) for (value,) in figures.values()]
+    assert len(numbers) == 7
+    assert min(numbers[:4]) > 0  # the rest are differences of two timings

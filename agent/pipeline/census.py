@@ -26,7 +26,7 @@ CHANNEL_PROBATION = 3  # for a new channel of a device that is already watched
 RETIRE_AFTER = 30 * DAY
 STRANGER_GONE_AFTER = DAY
 PROBATION_SHARE = 32  # the pool takes at most this fraction of the budget
-# Left free for what the decoders remember of topics and names, and for the database's pages.
+# Set aside for what the decoders remember of topics and names, and for the database's pages.
 BUFFERS_SHARE, MOST_BUFFER_BYTES = 16, 2**21
 # A name's slot in its dict, and a share of what open incidents take.
 BOOKKEEPING_BYTES = 128
@@ -61,8 +61,8 @@ class Census:
             self.tally = Tally(width)
         self._reserved = settings.learners_memory + size_of(Tally(width))
         self.probation.resize((self.budget - self._reserved) // PROBATION_SHARE)
-        buffers = min((self.budget - self._reserved) // BUFFERS_SHARE, MOST_BUFFER_BYTES)
-        self._room = self.budget - self._reserved - buffers - self.probation.capacity * ENTRY_BYTES
+        self._reserved += min((self.budget - self._reserved) // BUFFERS_SHARE, MOST_BUFFER_BYTES)
+        self._room = self.budget - self._reserved - self.probation.capacity * ENTRY_BYTES
         for device in reversed(list(self.devices.values())):
             self._apply_rules(device)
             if self._taken > self._room:  # the budget has shrunk, and the newest go first
