@@ -69,3 +69,14 @@ def test_a_replaced_sensor_does_not_get_its_old_synopses_back(start):
     obey(SimpleNamespace(pipeline=journal.pipeline), {"command": "relearn", "target": "room"})
     journal.flush(0.0)
     assert seen(start()) == (0, 0)
+
+
+def test_a_commit_holds_an_incident_as_it_was_when_the_commit_began(start, monkeypatch):
+    journal, batches = start(), []
+    commit, incidents = journal.store.commit, journal.pipeline.incidents
+    monkeypatch.setattr(journal.store, "commit", lambda batch: batches.append(batch) or commit(batch))
+    incidents.alert("pump", None, "predicted", "bad-mode", 0.0, state="dry")
+    journal.flush(0.0)
+    incidents.withdraw(("pump", None, "predicted"), "bad-mode")  # as it might while the worker is writing
+    [saved] = batches[0].incidents.values()
+    assert list(saved["standing"]) == ["bad-mode"]

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -277,4 +278,4 @@ class Journal:
 
 def _snapshot(incident: Incident | None) -> dict[str, Any] | None:
     """A copy for the worker. `asdict` is too slow for thousands at once."""
-    return None if incident is None else vars(incident) | {"branches": list(incident.branches)}
+    return None if incident is None else {name: copy(value) for name, value in vars(incident).items()}
