@@ -7,6 +7,7 @@ from argparse import Namespace, _ArgumentGroup
 from dataclasses import asdict
 from typing import Any
 
+from agent.commands.options import given_options
 from agent.errors import UsageError
 from agent.settings import files
 from agent.settings.sources import BrokerSettings
@@ -40,7 +41,7 @@ def broker_keys(options: Namespace) -> dict[str, Any]:
     if options.config and not known:
         raise UsageError(f"{options.config} has no settings for {Broker(url).address}; leave out -c")
     keys = (changed_keys(known[0]) if known else {}) | {"url": url}
-    keys |= {key: value for key in BROKER_KEYS if (value := getattr(options, key))}
+    keys |= given_options(options, *BROKER_KEYS)
     if options.password_file:
         keys.pop("password_credential", None)
     return {key: os.path.abspath(value) if key.endswith("_file") else value for key, value in keys.items()}

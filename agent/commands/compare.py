@@ -10,7 +10,6 @@ example:
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from itertools import islice
 
@@ -23,8 +22,8 @@ from agent.settings.learner import DEFAULT_MEMORY, LearnerSettings
 from agent.settings.values import ExpectedError, byte_size
 from agent.settings.writing import toml_line, toml_size, toml_value
 from agent.standings import notes_on, result_of, table_of
-from agent.terminal import ProgressBar, print_json, print_table
-from agent.text import printable, size
+from agent.terminal import ProgressBar, note, print_json, print_table
+from agent.text import size
 from drivers.recordings.recording import Recording, RecordingError
 from drivers.recordings.table import DEVICE
 from models.learners import catalogue
@@ -81,7 +80,8 @@ def run(options: Namespace) -> None:
     recording = _play(contest, options)
     ranking = contest.ranking()
     results = [result_of(entrant, contest) for entrant in ranking]
-    print(*map(printable, notes_on(contest, recording, results)), sep="\n", file=sys.stderr)
+    for line in notes_on(contest, recording, results):
+        note(line)
     if options.json:
         for result in results:
             print_json(result)

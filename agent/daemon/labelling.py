@@ -61,7 +61,7 @@ class Label:
             raise UsageError(
                 f"{self.device} has no modes yet, and no learner; `driftd status` lists what has"
             )
-        modes = {mode.number: mode for mode in device.modes.modes[: device.modes.known]}
+        modes = {mode.number: mode for mode in device.modes.modes}
         mode = modes.get(self.mode) if self.mode else device.modes.modes[device.modes.current]
         if mode is None:
             raise UsageError(f"{self.device} has the modes {', '.join(map(str, sorted(modes)))}")

@@ -111,7 +111,7 @@ def _device(device: Device, now: float) -> dict[str, Any]:
         "mode": (state_of(device) or {}).get("state"),
         "modes": [
             {"mode": mode.number, "name": mode.name, "bad": mode.bad, "readings": int(mode.cluster.count)}
-            for mode in device.modes.modes[: device.modes.known]
+            for mode in device.modes.modes
         ],
         "quiet_seconds": round(now - device.rhythm.last, 1),
         "channels": [

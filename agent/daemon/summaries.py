@@ -13,7 +13,6 @@ from agent.daemon.node import Node
 from agent.daemon.query import describe
 from agent.pipeline.device import Device
 from agent.pipeline.events import SCHEMA, timestamp
-from drivers.broker import topic_safe
 from models.synopses.moments import Moments
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 from models.units import DAY, HOUR, MINUTE
@@ -81,5 +80,5 @@ class Summaries(Extension):
             "end": timestamp(self._end),
             "channels": channels,
         }
-        topic = topics.of_node(name, f"summary/{topic_safe(device)}")
+        topic = topics.of_device(name, "summary", device)
         return self.node.connections.upstream.publish(topic, json.dumps(summary).encode())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -37,11 +36,6 @@ def last_heard(store: Store) -> float:
     return latest
 
 
-def _synopses_last(store: Store) -> Iterator[tuple[str, bytes]]:
-    for wanted in (False, True):
-        yield from (row for row in store.checkpoints() if row[0].startswith(SYNOPSES) == wanted)
-
-
 class Checkpoints:
     """Each device is saved every hour, a few at a time, and with every change to its incidents."""
 
@@ -58,7 +52,7 @@ class Checkpoints:
         """Returns what was wrong, if a checkpoint was damaged."""
         pipeline, damage = self._pipeline, ""
         adopted: set[str] = set()
-        for name, saved in _synopses_last(store):
+        for name, saved in store.checkpoints(last=f"{SYNOPSES}*"):  # they go into devices
             if not name.startswith((DEVICE, SYNOPSES)) and name != TALLY:
                 self._stored_lessons.add(name)
                 if name not in self._tutors():

@@ -64,8 +64,11 @@ class Store:
     def documents(self, table: str) -> dict[str, Any]:
         return {name: json.loads(body) for name, body in self._db.execute(f"SELECT name, body FROM {table}")}
 
-    def checkpoints(self) -> Iterator[tuple[str, bytes]]:
-        return self._db.execute("SELECT name, body FROM checkpoints ORDER BY rowid")
+    def checkpoints(self, last: str = "") -> Iterator[tuple[str, bytes]]:
+        """Oldest first, but with the names that match the glob `last` after all the others."""
+        query = "SELECT name, body FROM checkpoints WHERE (name GLOB ?) = ? ORDER BY rowid"
+        for matching in (False, True):  # sorting by that instead would hold every body at once
+            yield from self._db.execute(query, (last, matching))
 
     def letters_after(self, position: int, most: int) -> list[Letter]:
         query = "SELECT * FROM outbox WHERE position > ? ORDER BY position LIMIT ?"
