@@ -8,8 +8,8 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 
-from agent.errors import CommandError
-from agent.text import printable
+from agent.base.errors import CommandError
+from agent.base.text import printable
 
 # Each is a module in agent.commands with a docstring for its help, `configure` and `run`.
 COMMANDS = {
@@ -73,7 +73,7 @@ def _run(words: list[str]) -> int:
         )
     options = parser.parse_args(words)
     if options.version:
-        from agent.version import VERSION, build
+        from agent.base.version import VERSION, build
 
         print(f"driftd {VERSION} ({build()})")
     elif "run" in options:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from measure import machine, markdown_table
 
-from agent.version import build
+from agent.base.version import build
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
 
-CASES = Path(__file__).resolve().parents[1] / "tests/payloads.jsonl"
+CASES = Path(__file__).resolve().parents[1] / "tests/fixtures/payloads.jsonl"
 FORMATS = {
     "A lone value": "esphome-sensor",
     "Columns": "arduino-csv",

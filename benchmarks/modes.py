@@ -10,7 +10,7 @@ from agent.settings.schema import Settings
 from drivers.reading import Reading
 from models.units import DAY
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from machines import Machine
 
 START = 1_767_225_600.0

@@ -11,9 +11,9 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
+from agent.base.terminal import path_of
 from agent.commands.correcting import configure, correct
-from agent.control_socket import Json
-from agent.terminal import path_of
+from agent.control.control_socket import Json
 
 __all__ = ["configure", "run"]
 

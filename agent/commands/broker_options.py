@@ -7,8 +7,8 @@ from argparse import Namespace, _ArgumentGroup
 from dataclasses import asdict
 from typing import Any
 
+from agent.base.errors import UsageError
 from agent.commands.options import given_options
-from agent.errors import UsageError
 from agent.settings import files
 from agent.settings.sources import BrokerSettings
 from agent.settings.tables import SettingError, fill

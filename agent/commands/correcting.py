@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 
+from agent.base.terminal import print_json
+from agent.base.text import printable
 from agent.commands.options import add_config, add_json, ask_daemon
-from agent.control_socket import Json
-from agent.terminal import print_json
-from agent.text import printable
+from agent.control.control_socket import Json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,13 +12,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 
+from agent.base.errors import UsageError
+from agent.base.terminal import note, print_json
+from agent.base.text import printable
 from agent.commands.options import add_config, add_json
-from agent.errors import UsageError
-from agent.pipeline.events import timestamp
+from agent.incidents.events import timestamp
 from agent.settings import files
 from agent.settings.sources import MqttSource, SerialSource
-from agent.terminal import note, print_json
-from agent.text import printable
 from drivers.broker import matches
 from drivers.formats.limits import MAX_MESSAGE_BYTES
 from drivers.formats.messages import MessageDecoder

@@ -10,13 +10,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
+from agent.base.terminal import print_paragraph
 from agent.commands.options import add_config, add_json
 from agent.commands.outputs import add_report, check_output
 from agent.commands.printer import EventPrinter
 from agent.pipeline.playback import Playback
 from agent.settings import files
 from agent.settings.learner import LearnerSettings
-from agent.terminal import print_paragraph
 from drivers.simulator import DAYS, FAN, FAN_LABEL, Greenhouse
 
 

@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from agent.errors import CommandError, UsageError
+from agent.base.errors import CommandError, UsageError
 from agent.service.contents import AT_BOOT, TEMPLATE, UNIT, contents_by_path
 from agent.service.system import RECORD, System
 from agent.settings.places import DEFAULT_FILE

@@ -17,10 +17,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from functools import partial
 
+from agent.base.text import counted, duration
 from agent.commands.correcting import correct
 from agent.commands.options import add_config, add_json, given_options, seconds
-from agent.control_socket import Json
-from agent.text import counted, duration
+from agent.control.control_socket import Json
 
 
 def configure(parser: ArgumentParser) -> None:

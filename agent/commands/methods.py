@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from agent.base.errors import UsageError
+from agent.base.terminal import print_json, print_paragraph, print_table
 from agent.commands.options import add_json
-from agent.errors import UsageError
 from agent.settings.writing import toml_value
-from agent.terminal import print_json, print_paragraph, print_table
 from models.learners import catalogue
 from models.learners.method import BaseOption, Option
 

@@ -14,12 +14,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from functools import partial
 
+from agent.base.errors import UsageError
+from agent.base.terminal import local_time
+from agent.base.text import counted
 from agent.commands.correcting import correct
 from agent.commands.options import add_config, add_json, given_options, names, seconds
-from agent.control_socket import Json
-from agent.errors import UsageError
-from agent.terminal import local_time
-from agent.text import counted
+from agent.control.control_socket import Json
 
 
 def configure(parser: ArgumentParser) -> None:

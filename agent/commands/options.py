@@ -6,7 +6,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from agent import control_socket
+from agent.control import control_socket
 from agent.settings import files, places
 from agent.settings.values import ExpectedError, time_span
 

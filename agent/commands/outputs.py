@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 
-from agent.errors import UsageError
+from agent.base.errors import UsageError
 
 
 def add_report(parser: ArgumentParser) -> None:

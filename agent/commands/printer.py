@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from agent.pipeline.events import Event
-from agent.terminal import ProgressBar, print_event, print_json
-from agent.text import counted
+from agent.base.terminal import ProgressBar, print_event, print_json
+from agent.base.text import counted
+from agent.incidents.events import Event
 
 
 class EventPrinter:

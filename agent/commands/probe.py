@@ -13,6 +13,8 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
+from agent.base.errors import CommandError, UsageError
+from agent.base.terminal import note, print_json, print_table
 from agent.commands.broker_options import (
     BROKER_KEYS,
     add_broker_options,
@@ -22,7 +24,6 @@ from agent.commands.broker_options import (
 )
 from agent.commands.options import add_config, add_json, given_options, names, seconds
 from agent.commands.outputs import check_output
-from agent.errors import CommandError, UsageError
 from agent.probe import broker, port
 from agent.probe.findings import configuration, print_summary
 from agent.probe.recorder import create, recording
@@ -30,7 +31,6 @@ from agent.probe.survey import Survey
 from agent.settings import credentials, files
 from agent.settings.sources import MqttSource, SerialSource
 from agent.settings.tables import SettingError, fill
-from agent.terminal import note, print_json, print_table
 
 _NO_READINGS = "no readings were heard; listen for longer with --seconds"
 

@@ -11,8 +11,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from agent.base.terminal import local_time, print_json, print_paragraph, print_table
 from agent.commands.options import add_config, add_json, ask_daemon, names
-from agent.terminal import local_time, print_json, print_paragraph, print_table
 
 _FIELDS = ("ask", "name", "quantiles", "by", "window", "value", "word", "other")
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from agent import topics
+from agent.base import topics
 from agent.commands.options import names
 from drivers.recordings.hints import Hints
 from drivers.recordings.recording import Recording

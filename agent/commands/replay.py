@@ -16,19 +16,19 @@ from dataclasses import replace
 from itertools import islice
 from typing import TextIO
 
+from agent.base.errors import UsageError
+from agent.base.terminal import note
+from agent.base.text import counted
 from agent.commands.options import add_config, add_json, given_options, names
 from agent.commands.outputs import add_report, check_output
 from agent.commands.printer import EventPrinter
 from agent.commands.recorded import add_recording, open_recording
-from agent.errors import UsageError
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.playback import Playback
 from agent.settings import files
 from agent.settings.learner import LearnerSettings
 from agent.settings.schema import Settings
 from agent.settings.tables import SettingError, fill
-from agent.terminal import note
-from agent.text import counted
 from drivers.reading import Reading
 from drivers.recordings.recording import Recording, RecordingError
 from drivers.recordings.table import DEVICE
@@ -72,7 +72,7 @@ def run(options: Namespace) -> None:
             if collector:
                 readings = collector.follow(readings, playback.pipeline)
             while playback.play(islice(readings, ROWS_A_STEP), recording.capture):
-                printer.bar.show(recording.progress(), recording.tally.rows)
+                printer.bar.show(recording.progress(), recording.counts.rows)
     except RecordingError as error:
         raise UsageError(str(error)) from None
     finally:
@@ -114,22 +114,22 @@ def _predictions_file(options: Namespace) -> TextIO:
 
 def _predicting(recording: Recording, pipeline: Pipeline, out: TextIO) -> Iterator[Reading]:
     """Writes a line for each row once the pipeline has had it. An unreadable row gets an empty one."""
-    assert pipeline.school
-    tutor, skipped = pipeline.school.tutors[DEVICE], 0
+    assert pipeline.learners
+    binding, skipped = pipeline.learners.bindings[DEVICE], 0
     for reading in recording:
-        tutor.lesson.state = -1
+        binding.learned.state = -1
         yield reading
-        out.write("\n" * (recording.tally.skipped - skipped) + (tutor.lesson.state_name() or "") + "\n")
-        skipped = recording.tally.skipped
-    out.write("\n" * (recording.tally.skipped - skipped))
+        out.write("\n" * (recording.counts.skipped - skipped) + (binding.learned.state_name() or "") + "\n")
+        skipped = recording.counts.skipped
+    out.write("\n" * (recording.counts.skipped - skipped))
 
 
 def _notes(recording: Recording, pipeline: Pipeline, printer: EventPrinter) -> Iterable[str]:
     channels = sum(len(device.channels) for device in pipeline.devices.values())
-    yield f"{counted(recording.tally.rows, 'row')}, {counted(channels, 'channel')}: {printer.tally()}."
-    if waiting := len(pipeline.census.probation.sightings):
+    yield f"{counted(recording.counts.rows, 'row')}, {counted(channels, 'channel')}: {printer.tally()}."
+    if waiting := len(pipeline.registry.probation.sightings):
         yield f"Not watched, with too few readings: {waiting:,}. A device needs ten, a later channel three."
-    for learner in pipeline.school.report() if pipeline.school else ():
+    for learner in pipeline.learners.report() if pipeline.learners else ():
         if learner["labels"]:
             yield "{method} was taught {labels:,} labels, and had {accuracy:.1%} of the latest right.".format(
                 **learner

@@ -10,8 +10,8 @@ import logging
 import os
 from argparse import ArgumentParser, Namespace
 
+from agent.base.text import printable
 from agent.commands.options import add_config
-from agent.text import printable
 
 _JOURNAL_PRIORITIES = {logging.INFO: 6, logging.WARNING: 4}
 

@@ -13,10 +13,10 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
+from agent.base.terminal import local_time, path_of, print_json, print_paragraph, print_table
+from agent.base.text import counted, duration, number, size
 from agent.commands.options import add_config, add_json, ask_daemon
 from agent.commands.outputs import add_report, check_output
-from agent.terminal import local_time, path_of, print_json, print_paragraph, print_table
-from agent.text import counted, duration, number, size
 
 BARS = "▁▂▃▄▅▆▇█"
 PLAIN_BARS = "_.-~^"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import math
 
-from agent import topics
-from agent.daemon import status
+from agent.base import topics
+from agent.control import status
 from agent.daemon.node import Node
 from agent.daemon.retained import Retained
 from agent.pipeline.states import changed_states
@@ -32,11 +32,11 @@ class Announcer:
                 self._status_sent_at, self._status_covers = now, self._situation()
         for device, state in changed_states(pipeline).items():
             self._states.set(topics.state(self._name, device), state)
-        if school := pipeline.school:
-            for device, request in list(school.requests.items()):
+        if learners := pipeline.learners:
+            for device, request in list(learners.requests.items()):
                 topic = topics.of_device(self._name, "requests", device)
                 if upstream.publish(topic, json.dumps(request).encode()):
-                    del school.requests[device]
+                    del learners.requests[device]
         self._states.send(upstream)
 
     def status_due(self) -> float:

@@ -6,10 +6,10 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 
-from agent import topics
+from agent.base import topics
 from agent.daemon.inputs import Listener, MqttInput, SerialInput
 from agent.daemon.intake import Intake
-from agent.pipeline.events import SCHEMA
+from agent.incidents.events import SCHEMA
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.credentials import broker_for
 from agent.settings.schema import Settings

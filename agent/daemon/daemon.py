@@ -9,20 +9,20 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from agent.control_socket import ControlServer
-from agent.daemon import control
+from agent.base.errors import UsageError
+from agent.base.version import VERSION, build
+from agent.control import dispatch
+from agent.control.control_socket import ControlServer
 from agent.daemon.announcer import Announcer
 from agent.daemon.connections import Plan, plan_brokers
-from agent.daemon.extensions import Extension, start_extensions
 from agent.daemon.node import Node
 from agent.daemon.systemd import Supervisor
 from agent.daemon.waiter import Waiter
-from agent.errors import UsageError
-from agent.pipeline.events import Event
+from agent.extensions.extension import Extension, start_extensions
+from agent.incidents.events import Event
 from agent.pipeline.reconcile import reconcile
 from agent.settings import files, places
 from agent.settings.tables import SettingError
-from agent.version import VERSION, build
 
 log = logging.getLogger("driftd")
 TURN = 0.08  # seconds between drains while input is arriving: waking for each message costs far more
@@ -46,7 +46,7 @@ class Daemon:
         self._announcer = Announcer(node)
         self._extensions: list[Extension] = []
         self._connect(plan_brokers(settings))
-        self._control = ControlServer(places.daemon_socket(settings), partial(control.answer, node))
+        self._control = ControlServer(places.daemon_socket(settings), partial(dispatch.answer, node))
 
     def run(self) -> None:
         restored = len(self._node.pipeline.devices)

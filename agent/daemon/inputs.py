@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping, Sequence
 
-from agent import topics
+from agent.base import topics
 from agent.daemon.intake import Intake
 from agent.daemon.reopening import Reopening
 from agent.pipeline.pipeline import Pipeline
@@ -80,7 +80,7 @@ class SerialInput:
         self._source = pipeline.add_source(settings.title, wired=True)
         self._decoder = StreamDecoder(settings.title, intake.refuse, settings.decode_options)
         # Many boards print their header only at power-up, and do not reset when the port is opened.
-        self._notes, self._note = pipeline.incidents.notes, f"header/{settings.title}"
+        self._notes, self._note = pipeline.notes, f"header/{settings.title}"
         self._decoder.assume_header(self._notes.get(self._note, []))
         self._had_data = False
         self._reopening = Reopening(pipeline.clock.elapsed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from models.signals.rhythm import SHORTEST_SILENCE
+from models.signals.baseline.rhythm import SHORTEST_SILENCE
 from models.units import HOUR
 
 LONGEST_WAIT = 12 * HOUR

@@ -5,13 +5,13 @@ from __future__ import annotations
 import logging
 import math
 
-from agent.pipeline.census import Census
-from agent.pipeline.clock import Clock
+from agent.base.clock import Clock
+from agent.incidents.events import CLASS_OF
+from agent.incidents.incidents import Incidents
 from agent.pipeline.device import Device
-from agent.pipeline.events import CLASS_OF
-from agent.pipeline.incidents import Incidents
-from models.signals.drift import SLOW_KINDS, Drift
-from models.signals.modes import Modes
+from agent.pipeline.registry import DeviceRegistry
+from models.signals.drift.drift import SLOW_KINDS, Drift
+from models.signals.modes.modes import Modes
 from models.units import DAY
 
 log = logging.getLogger("driftd")
@@ -21,16 +21,16 @@ REPORTS_A_DAY = 10
 class Crashes:
     """Each part is reported once a day, however often it fails. Every error is counted."""
 
-    def __init__(self, census: Census, clock: Clock, incidents: Incidents) -> None:
+    def __init__(self, registry: DeviceRegistry, clock: Clock, incidents: Incidents) -> None:
         self.count = 0
-        self._census = census
+        self._registry = registry
         self._clock = clock
         self._incidents = incidents
         self._reported: set[tuple[str, str | None]] = set()
         self._day_ends = -math.inf
 
     def in_channel(self, device: Device, name: str, error: Exception) -> None:
-        self._census.start_channel(device, name)
+        self._registry.start_channel(device, name)
         for kind in CLASS_OF:  # `clear_all` would ask for a checkpoint on every failure
             self._incidents.clear(device.name, name, kind, "reset")
         self.report(device.name, name, error)

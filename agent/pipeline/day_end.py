@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from agent.pipeline.census import Census
-from agent.pipeline.clock import Clock
+from agent.base.clock import Clock
+from agent.incidents.incidents import NODE, Incidents
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.device import Device
 from agent.pipeline.findings import report
-from agent.pipeline.incidents import NODE, Incidents
 from agent.pipeline.mode_watch import ModeWatch
+from agent.pipeline.registry import DeviceRegistry
 from agent.settings.schema import PeerSettings
-from models.signals.calibration import Peer
+from models.signals.drift.calibration import Peer
 from models.signals.finding import Sample
 from models.units import DAY
 
@@ -25,10 +25,10 @@ class DayEnd:
     """The work is spread over turns, between which devices and channels may come and go."""
 
     def __init__(
-        self, census: Census, clock: Clock, incidents: Incidents, crashes: Crashes, modes: ModeWatch
+        self, registry: DeviceRegistry, clock: Clock, incidents: Incidents, crashes: Crashes, modes: ModeWatch
     ) -> None:
         self.tables: Sequence[PeerSettings] = ()
-        self._census = census
+        self._registry = registry
         self._clock = clock
         self._incidents = incidents
         self._crashes = crashes
@@ -51,10 +51,10 @@ class DayEnd:
         return (self._day + 1) * DAY
 
     def _work(self) -> Iterator[None]:
-        self._modes.changed.update(self._census.review())
+        self._modes.changed.update(self._registry.review())
         tables = self.tables
         groups: list[list[Peer]] = [[] for _ in tables]
-        for device in list(self._census.devices.values()):
+        for device in list(self._registry.devices.values()):
             for name in list(device.channels):
                 if self._watches(device, name):
                     self._close_day(device, name)
@@ -66,7 +66,7 @@ class DayEnd:
             group.sort(key=lambda peer: peer.path)
         # A channel that several tables match belongs to the last, as with `[[channel]]`.
         places = {peer.path: (group, index) for group in groups for index, peer in enumerate(group)}
-        for device in list(self._census.devices.values()):
+        for device in list(self._registry.devices.values()):
             siblings = [_peer(device, name) for name in sorted(device.channels)]
             for index, peer in enumerate(siblings):
                 if self._watches(device, peer.channel):
@@ -75,7 +75,7 @@ class DayEnd:
                 yield
 
     def _watches(self, device: Device, name: str) -> bool:
-        return self._census.devices.get(device.name) is device and name in device.channels
+        return self._registry.devices.get(device.name) is device and name in device.channels
 
     def _close_day(self, device: Device, name: str) -> None:
         try:

@@ -6,13 +6,13 @@ from __future__ import annotations
 import math
 from typing import ClassVar, final
 
-from agent.pipeline.clock import Clock
+from agent.base.clock import Clock
 from agent.pipeline.timeline import Timeline
 from drivers.reading import Reading
 from models.model import Model
+from models.signals.baseline.rhythm import Rhythm
 from models.signals.channel import Channel
-from models.signals.modes import Modes
-from models.signals.rhythm import Rhythm
+from models.signals.modes.modes import Modes
 
 
 @final

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from agent.incidents.incidents import Incidents
 from agent.pipeline.device import Device
-from agent.pipeline.incidents import Incidents
 from agent.pipeline.mode_watch import explains
 from models.signals.finding import CLEARED, Finding
 

@@ -8,13 +8,13 @@ from typing import Any, Final, final
 
 from mypy_extensions import i64
 
+from agent.base.text import number
+from agent.incidents.events import timestamp
+from agent.incidents.incidents import Incidents
 from agent.pipeline.device import Device
-from agent.pipeline.events import timestamp
-from agent.pipeline.incidents import Incidents
-from agent.text import number
+from models.signals.anomalies.records import Records
 from models.signals.detector import ASTRAY, BROKEN
-from models.signals.modes import APART, MOST_AXES, MOST_MODES, Mode, Modes
-from models.signals.novelty import Novelty
+from models.signals.modes.modes import APART, MOST_AXES, MOST_MODES, Mode, Modes
 from models.size import size_of
 from models.units import DAY
 
@@ -150,7 +150,7 @@ def _is_machine(device: Device) -> bool:
     modes = device.modes
     busiest = max(modes.modes, key=lambda mode: mode.cluster.count).cluster
     hums = [
-        channel.detector(Novelty).activity >= ROUGH * math.sqrt(busiest.variance[axis])
+        channel.detector(Records).activity >= ROUGH * math.sqrt(busiest.variance[axis])
         and not channel.nature.mostly_repeats()
         for axis, name in enumerate(modes.axes)
         if (channel := device.channels.get(name)) and modes.scales[axis] > 0.0 and channel.profile.measured

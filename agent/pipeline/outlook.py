@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from models.signals.anomalies.displacement import Displacement
+from models.signals.anomalies.records import Records
+from models.signals.baseline.profile import WARM_READINGS, WARM_SECONDS
 from models.signals.channel import Channel
-from models.signals.displacement import Displacement
-from models.signals.novelty import Novelty
-from models.signals.profile import WARM_READINGS, WARM_SECONDS
 
 
 def expected_range(channel: Channel) -> tuple[float, float] | None:
     """For a counter it is a range of hourly rates. A direction has none."""
     if not channel.profile.warm or channel.nature.angle:
         return None
-    levels, values = channel.detector(Displacement).runaway, channel.detector(Novelty).values
+    levels, values = channel.detector(Displacement).runaway, channel.detector(Records).values
     return min(levels.low, values.low), max(levels.high, values.high)
 
 

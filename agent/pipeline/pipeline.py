@@ -6,27 +6,27 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Final, final
 
+from agent.base.clock import Clock
+from agent.incidents.incidents import Incidents
 from agent.pipeline.aliases import Aliases
-from agent.pipeline.census import Census
-from agent.pipeline.clock import Clock
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.day_end import DayEnd
 from agent.pipeline.device import Device
 from agent.pipeline.findings import report
-from agent.pipeline.incidents import Incidents
 from agent.pipeline.mode_watch import ModeWatch
+from agent.pipeline.registry import DeviceRegistry
 from agent.pipeline.relations import end_period
 from agent.pipeline.silence import OFFLINE_GRACE, Silence, Source
 from agent.pipeline.timeline import is_sane
 from agent.settings.schema import Settings
 from drivers.reading import Reading
+from models.signals.baseline.rhythm import SHORTEST_SILENCE
 from models.signals.finding import Sample
-from models.signals.rhythm import SHORTEST_SILENCE
 from models.synopses.tilted import LAST_WALL
 from models.units import DAY
 
 if TYPE_CHECKING:
-    from agent.pipeline.school import School
+    from agent.learning.learners import Learners
 
 PATTERN_PAUSE: Final = 3 * DAY  # after local time jumps, while the daily profiles move with it
 SHORTEST_BREAK: Final = 5.0  # seconds
@@ -39,32 +39,33 @@ class Pipeline:
     def __init__(self, settings: Settings, clock: Clock, run: str) -> None:
         self.clock = clock
         self.incidents = Incidents(settings.agent.node, run, clock)
-        self.census = Census(clock, self.incidents)
-        self.silence = Silence(self.census, clock, self.incidents)
-        self.crashes = Crashes(self.census, clock, self.incidents)
+        self.notes = self.incidents.notes
+        self.registry = DeviceRegistry(clock, self.incidents)
+        self.silence = Silence(self.registry, clock, self.incidents)
+        self.crashes = Crashes(self.registry, clock, self.incidents)
         self.modes = ModeWatch(self.incidents)
-        self.devices: dict[str, Device] = self.census.devices
+        self.devices: dict[str, Device] = self.registry.devices
         self.aliases: Aliases | None = None
-        self.school: School | None = None
+        self.learners: Learners | None = None
         self.due = clock.elapsed  # when `tick` next has work to do
         self.readings = 0
         self.late = 0
         self.repeated = 0
-        self._day_end = DayEnd(self.census, clock, self.incidents, self.crashes, self.modes)
+        self._day_end = DayEnd(self.registry, clock, self.incidents, self.crashes, self.modes)
         self._sample = Sample()
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
-        self.census.configure(settings)
+        self.registry.configure(settings)
         self.aliases = Aliases(settings.alias) if settings.alias else None
         self._day_end.tables = settings.peers
         self.due = self.clock.elapsed
-        if settings.learner and self.school is None:
-            from agent.pipeline.school import School  # a node with no learner never loads one
+        if settings.learner and self.learners is None:
+            from agent.learning.learners import Learners  # a node with no learner never loads one
 
-            self.school = School(self.census, self.clock, self.incidents, self.crashes)
-        if self.school is not None:
-            self.school.configure(settings.learner)
+            self.learners = Learners(self.registry, self.clock, self.incidents, self.crashes)
+        if self.learners is not None:
+            self.learners.configure(settings.learner)
 
     def add_source(self, name: str, wired: bool = False) -> Source:
         return self.silence.add_source(name, wired)
@@ -82,20 +83,20 @@ class Pipeline:
             self.due = min(self.due, self.clock.elapsed + OFFLINE_GRACE)
             return
         self.readings += 1
-        self.census.tally.add(reading, self.clock.wall)
+        self.registry.tally.add(reading, self.clock.wall)
         device = self.devices.get(reading.device)
         if device is None:
             source.heard = True
-            device = self.census.admit_device(reading, source.name)
+            device = self.registry.admit_device(reading, source.name)
         fresh = device is None or self._hear(reading, device, source)
         if device is not None and fresh:
             self._watch_channels(reading, device)
             self._watch_together(device)
-        school = self.school
-        if school is not None and reading.device in school.listeners:
+        learners = self.learners
+        if learners is not None and reading.device in learners.listeners:
             stamp = reading.time
             wall = stamp if stamp is not None and is_sane(stamp, self.clock) else self.clock.wall
-            school.feed(reading if device is None else device.screened(reading), wall, fresh)
+            learners.feed(reading if device is None else device.screened(reading), wall, fresh)
 
     def _hear(self, reading: Reading, device: Device, source: Source) -> bool:
         """Note a sign of life. False if the reading is late, or a copy of the last."""
@@ -136,7 +137,7 @@ class Pipeline:
         for name, value in reading.values.items():
             channel = device.channels.get(name)
             if channel is None:
-                channel = self.census.admit_channel(device, name, value)
+                channel = self.registry.admit_channel(device, name, value)
                 if channel is None:
                     continue
             channel.rhythm.heard(now)
@@ -171,7 +172,7 @@ class Pipeline:
         if now < self.due:
             return
         # No deadline that a later reading sets can fall sooner than the shortest silence.
-        soonest_new = now + min(SHORTEST_SILENCE, self.census.rulebook.shortest_silence)
+        soonest_new = now + min(SHORTEST_SILENCE, self.registry.rulebook.shortest_silence)
         due = min(soonest_new, self._day_end.advance(), self.silence.sweep(), self.incidents.sweep())
         self.due = max(due, now + 1.0)
 

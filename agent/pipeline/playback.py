@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Final, Protocol, final
 
-from agent.pipeline.clock import Clock
-from agent.pipeline.events import Event
+from agent.base.clock import Clock
+from agent.incidents.events import Event
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.schema import Settings
 from drivers.reading import Reading

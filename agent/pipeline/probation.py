@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from agent.pipeline.clock import Clock
+from agent.base.clock import Clock
 from models.chance import Chance
 from models.units import HOUR
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from agent.pipeline.incidents import Key
+from agent.incidents.incidents import Key
 from agent.pipeline.pipeline import Pipeline
 
 
 def reconcile(pipeline: Pipeline) -> None:
     """Apply aliases, and close the incidents that nothing will clear under this configuration."""
     if pipeline.aliases is not None:
-        pipeline.census.rename(pipeline.aliases.name_of)
+        pipeline.registry.rename(pipeline.aliases.name_of)
     pipeline.modes.changed.update(pipeline.devices)
-    incidents, tutors = pipeline.incidents, pipeline.school.tutors if pipeline.school else {}
+    incidents, bindings = pipeline.incidents, pipeline.learners.bindings if pipeline.learners else {}
     for key in list(incidents.open):
         device, _, kind = key
         if kind in ("concept", "predicted"):
-            if device not in tutors:
+            if device not in bindings:
                 incidents.withdraw(key, kind, "unwatched")
             if device not in pipeline.devices and kind == "predicted":
                 incidents.withdraw(key, "bad-mode", "unwatched")

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from typing import Final
 
+from agent.incidents.incidents import Incidents
 from agent.pipeline.device import Device
-from agent.pipeline.incidents import Incidents
 from agent.pipeline.mode_watch import is_at_home
+from models.signals.baseline.history import PERIOD, PERIODS
 from models.signals.finding import RAISED, Finding
-from models.signals.history import PERIOD, PERIODS
 
 CANDIDATES: Final = 16  # a channel looks for a partner among this many before it
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from agent.pipeline.events import CLASS_OF
+from agent.incidents.events import CLASS_OF
 from agent.settings.schema import SENSITIVITY_MARGINS, ChannelSettings
 from drivers.formats.ecosystems import is_diagnostic
 from models.signals.rules import Rules

@@ -6,12 +6,12 @@ from __future__ import annotations
 import math
 from typing import Final, final
 
-from agent.pipeline.census import Census
-from agent.pipeline.clock import Clock
+from agent.base.clock import Clock
+from agent.incidents.incidents import Incidents
 from agent.pipeline.device import Device
-from agent.pipeline.incidents import Incidents
+from agent.pipeline.registry import DeviceRegistry
+from models.signals.baseline.rhythm import GAPS_TO_ARM, SHORTEST_SILENCE, Rhythm
 from models.signals.channel import Channel
-from models.signals.rhythm import GAPS_TO_ARM, SHORTEST_SILENCE, Rhythm
 from models.units import DAY, HOUR, MINUTE
 
 LINK_GRACE: Final = 15.0  # seconds: a broker's restart or a replugged cable is not worth an alert
@@ -39,9 +39,9 @@ class Source:
 class Silence:
     """Silence with a common cause is one `link` incident on the source, not one for each device."""
 
-    def __init__(self, census: Census, clock: Clock, incidents: Incidents) -> None:
+    def __init__(self, registry: DeviceRegistry, clock: Clock, incidents: Incidents) -> None:
         self.sources: dict[str, Source] = {}
-        self._census = census
+        self._registry = registry
         self._clock = clock
         self._incidents = incidents
 
@@ -72,7 +72,7 @@ class Silence:
 
     def announce(self, prefix: str, online: bool) -> None:
         """An availability topic has spoken for the devices under it."""
-        for device in self._census.devices.values():
+        for device in self._registry.devices.values():
             if device.name == prefix or device.name.startswith(f"{prefix}/"):
                 if online:
                     device.offline_since = math.inf
@@ -97,7 +97,7 @@ class Silence:
         return due
 
     def _devices_of(self, source: Source) -> list[Device]:
-        return [device for device in self._census.devices.values() if device.source == source.name]
+        return [device for device in self._registry.devices.values() if device.source == source.name]
 
     def _sweep_source(self, source: Source) -> float:
         now = self._clock.elapsed

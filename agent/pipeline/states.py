@@ -10,14 +10,14 @@ from agent.pipeline.pipeline import Pipeline
 
 def changed_states(pipeline: Pipeline) -> dict[str, dict[str, Any] | None]:
     """The states that may have changed since the last call. None is nothing to say."""
-    school, states = pipeline.school, dict[str, dict[str, Any] | None]()
+    learners, states = pipeline.learners, dict[str, dict[str, Any] | None]()
     changed = pipeline.modes.changed
-    if school:
-        changed |= school.changed_states
-        school.changed_states.clear()
+    if learners:
+        changed |= learners.changed_states
+        learners.changed_states.clear()
     for name in changed:
-        if school and name in school.tutors:
-            states[name] = school.state_of(name)
+        if learners and name in learners.bindings:
+            states[name] = learners.state_of(name)
         else:
             states[name] = state_of(pipeline.devices[name]) if name in pipeline.devices else None
     changed.clear()

@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final, final
 
-from agent.pipeline.clock import STEP, Clock
+from agent.base.clock import STEP, Clock
 from models.model import Model
 from models.units import DAY, MINUTE
 

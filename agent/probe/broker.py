@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import secrets
 
-from agent import topics
+from agent.base import topics
+from agent.base.terminal import note
 from agent.probe.listening import turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
-from agent.terminal import note
 from drivers.broker import Broker, matches
 from drivers.formats.messages import MessageDecoder
 from drivers.mqtt.link import MqttLink

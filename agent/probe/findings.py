@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from agent.base.terminal import print_table
+from agent.base.text import counted, duration, number, printable
 from agent.settings.writing import toml_line
-from agent.terminal import print_table
-from agent.text import counted, duration, number, printable
 
 
 def configuration(mqtt: Mapping[str, object], source: Mapping[str, object]) -> str:

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-from agent.errors import CommandError
-from agent.terminal import note
+from agent.base.errors import CommandError
+from agent.base.terminal import note
 
 _TURN_SECONDS = 0.05
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
+from agent.base.terminal import note
 from agent.probe.listening import turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
-from agent.terminal import note
 from drivers.formats.streams import StreamDecoder
 from drivers.serial_port import SerialPort
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import BinaryIO
 
-from agent.errors import CommandError, UsageError
+from agent.base.errors import CommandError, UsageError
 
 
 class Recorder:

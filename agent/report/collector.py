@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from agent.pipeline.events import Event
+from agent.incidents.events import Event
 from agent.pipeline.mode_watch import state_of
 from agent.pipeline.pipeline import Pipeline
 from agent.report.content import (

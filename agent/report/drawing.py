@@ -7,10 +7,10 @@ from html import escape
 from itertools import pairwise
 from statistics import median
 
-from agent.pipeline.events import timestamp
+from agent.base.terminal import local_time
+from agent.base.text import number
+from agent.incidents.events import timestamp
 from agent.report.content import Entry, Plot, Range
-from agent.terminal import local_time
-from agent.text import number
 from models.units import DAY, HOUR
 
 WIDTH, HEIGHT = 1000, 200

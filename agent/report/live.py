@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from agent.control_socket import Json
+from agent.base.text import number
+from agent.control.control_socket import Json
 from agent.report.content import (
     MOST_INCIDENTS,
     MOST_PLOTTED,
@@ -18,7 +19,6 @@ from agent.report.content import (
     seconds,
     troubled_first,
 )
-from agent.text import number
 
 PAGE = 8  # channels a request, so that the daemon reads its sensors in between
 CAPTIONS = {

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 
-from agent.errors import CommandError
+from agent.base.errors import CommandError
+from agent.base.text import duration, printable
+from agent.base.version import VERSION
 from agent.report.content import Chart, Entry, Report, Subject, troubled_first
 from agent.report.drawing import figure, when
 from agent.report.style import STYLE
-from agent.text import duration, printable
-from agent.version import VERSION
 
 LONGEST_NAME = 160
 LONGEST_MESSAGE = 500

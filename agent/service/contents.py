@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from agent.errors import UsageError
+from agent.base.errors import UsageError
 from agent.service.system import LINK
 from agent.settings.places import DEFAULT_FILE
 

@@ -8,8 +8,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from agent.errors import CommandError, UsageError
-from agent.text import printable
+from agent.base.errors import CommandError, UsageError
+from agent.base.text import printable
 
 RECORD = "/etc/driftd/.installed.json"
 LINK = "link to "  # a path's content is a file's text, or this and a link's target

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomli
 
-from agent.errors import UsageError
+from agent.base.errors import UsageError
 from agent.settings.credentials import broker_for
 from agent.settings.layers import Keys, Layers
 from agent.settings.places import DEFAULT_FILE

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent.base.text import size
 from agent.settings.tables import SettingError, as_table, setting
 from agent.settings.values import Glob, byte_size, glob, list_of, text, time_span
-from agent.text import size
 from models.units import HOUR
 
 DEFAULT_MEMORY = 256 * 2**10
@@ -40,9 +40,9 @@ class LearnerSettings:
 
     def __post_init__(self) -> None:
         # Imported here, so that a daemon with no learner never loads them.
-        from agent.pipeline.lesson import new_lesson
         from models.learners import catalogue
         from models.learners.classifier import TooSmallError
+        from models.learners.state import new_learner_state
 
         if self.label_device and not self.label:
             object.__setattr__(self, "label", "value")
@@ -51,7 +51,7 @@ class LearnerSettings:
             object.__setattr__(self, "bad", (*self.bad, *switched))
         try:
             object.__setattr__(self, "recipe", catalogue.resolve(self.method, self.settings))
-            new_lesson(self.recipe, self.memory, self.keeps_rows)
+            new_learner_state(self.recipe, self.memory, self.keeps_rows)
         except TooSmallError as error:
             problem = (
                 f"{self.method} needs at least {size(error.needed + 1023 & ~1023)}, and more for wide rows"

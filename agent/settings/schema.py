@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from agent.pipeline.events import CLASS_OF
+from agent.base.text import size
+from agent.incidents.events import CLASS_OF
 from agent.settings.learner import LearnerSettings
 from agent.settings.sources import BrokerSettings, MqttSource, SerialSource, read_source
 from agent.settings.tables import SettingError, setting, table, tables
@@ -22,7 +23,6 @@ from agent.settings.values import (
     text,
     time_span,
 )
-from agent.text import size
 from drivers.broker import check_topic
 from models.units import DAY, HOUR, MINUTE
 

@@ -17,7 +17,7 @@ from models.synopses.summary import Summary
 from models.units import HOUR
 
 if TYPE_CHECKING:
-    from agent.pipeline.tutor import Tutor
+    from agent.learning.binding import LearnerBinding
 
 INTERVAL = HOUR
 TURNS_A_ROUND = 12  # devices share a commit, since each commit rewrites whole pages
@@ -44,7 +44,7 @@ class Checkpoints:
         self._round: deque[str] = deque()
         self._turns = 0
         self._stored_synopses: dict[str, list[Summary]] = {}  # by device, while they need no saving
-        self._stored_lessons: set[str] = set()
+        self._stored_learners: set[str] = set()
         self.staged: dict[str, bytes | None] = {}  # dumped, and waiting for a commit
         self.due = pipeline.clock.elapsed + INTERVAL / TURNS_A_ROUND
 
@@ -54,8 +54,8 @@ class Checkpoints:
         adopted: set[str] = set()
         for name, saved in store.checkpoints(last=f"{SYNOPSES}*"):  # they go into devices
             if not name.startswith((DEVICE, SYNOPSES)) and name != TALLY:
-                self._stored_lessons.add(name)
-                if name not in self._tutors():
+                self._stored_learners.add(name)
+                if name not in self._bindings():
                     continue  # its method is no longer configured, and so not imported
             try:
                 model = codec.load(saved)
@@ -68,16 +68,16 @@ class Checkpoints:
                     pipeline.incidents.clear_all(name.removeprefix(DEVICE), "reset")
             else:
                 if isinstance(model, Device):
-                    pipeline.census.restore(model)
+                    pipeline.registry.restore(model)
                 elif isinstance(model, Tally):
-                    pipeline.census.restore_tally(model)
+                    pipeline.registry.restore_tally(model)
                 elif name.startswith(SYNOPSES):
                     self._restore_synopses(name.removeprefix(SYNOPSES), model)
-                elif pipeline.school and pipeline.school.adopt(name, model):
+                elif pipeline.learners and pipeline.learners.adopt(name, model):
                     adopted.add(name)
-        for name, tutor in self._tutors().items():
+        for name, binding in self._bindings().items():
             if name not in adopted:
-                tutor.close_incidents("reset")
+                binding.close_incidents("reset")
         return damage
 
     def _restore_synopses(self, name: str, saved: dict[str, Summary]) -> None:
@@ -121,16 +121,16 @@ class Checkpoints:
             changed.discard(name)
             if time.monotonic() > deadline:
                 break
-        tutors = self._tutors()
-        self.staged |= dict.fromkeys(self._stored_lessons - tutors.keys())
-        self._stored_lessons = set(tutors)
+        bindings = self._bindings()
+        self.staged |= dict.fromkeys(self._stored_learners - bindings.keys())
+        self._stored_learners = set(bindings)
         return not changed
 
     def dump(self, name: str) -> dict[str, bytes | None]:
         """The rows that go with a device's name. None deletes a row."""
         rows: dict[str, bytes | None] = {}
         if name == TALLY:
-            rows[TALLY] = codec.dump(self._pipeline.census.tally)
+            rows[TALLY] = codec.dump(self._pipeline.registry.tally)
         if device := self._pipeline.devices.get(name):
             rows[DEVICE + name] = codec.dump(device, without=Summary)
             synopses = {key: channel.summary for key, channel in device.channels.items()}
@@ -142,14 +142,16 @@ class Checkpoints:
             self._stored_synopses.pop(name, None)
             rows[DEVICE + name] = rows[SYNOPSES + name] = None
         return rows | {
-            key: codec.dump(each.lesson) for key, each in self._tutors().items() if each.device == name
+            key: codec.dump(each.learned) for key, each in self._bindings().items() if each.device == name
         }
 
     def everything(self) -> list[str]:
         """The devices that have something to save, and the tally."""
-        names = dict.fromkeys(self._pipeline.devices) | {t.device: None for t in self._tutors().values()}
-        return [*names, TALLY] if self._pipeline.census.tally.topics.total else [*names]
+        names = dict.fromkeys(self._pipeline.devices) | {t.device: None for t in self._bindings().values()}
+        return [*names, TALLY] if self._pipeline.registry.tally.topics.total else [*names]
 
-    def _tutors(self) -> dict[str, Tutor]:
-        school = self._pipeline.school
-        return {tutor.settings.saved_as: tutor for tutor in school.tutors.values()} if school else {}
+    def _bindings(self) -> dict[str, LearnerBinding]:
+        learners = self._pipeline.learners
+        return (
+            {binding.settings.saved_as: binding for binding in learners.bindings.values()} if learners else {}
+        )

@@ -15,10 +15,10 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.errors import CommandError
-from agent.pipeline.clock import Clock
-from agent.pipeline.events import Event
-from agent.pipeline.incidents import NODE, Incident, Key
+from agent.base.clock import Clock
+from agent.base.errors import CommandError
+from agent.incidents.events import Event
+from agent.incidents.incidents import NODE, Incident, Key
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.schema import Settings
 from agent.state.checkpoints import Checkpoints, last_heard

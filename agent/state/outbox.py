@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from agent import topics
-from agent.pipeline.events import Event
+from agent.base import topics
+from agent.incidents.events import Event
 from agent.state.store import Letter
 from drivers.mqtt.link import MqttLink
 

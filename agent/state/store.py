@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent.errors import CommandError
+from agent.base.errors import CommandError
 from agent.state import database
 
 FILE_NAME = "state.db"

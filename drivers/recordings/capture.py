@@ -14,7 +14,7 @@ from drivers.reading import Reading
 from drivers.recordings.errors import RowError
 from drivers.recordings.kinds import ARRIVAL
 from drivers.recordings.lines import check_length
-from drivers.recordings.tally import Tally
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
 _MOST_PORTS: Final = 64
@@ -24,11 +24,11 @@ _decode: Final = json.JSONDecoder().raw_decode
 
 @final
 class Capture:
-    def __init__(self, tally: Tally, own_topics: tuple[str, ...], keep: list[str] | None) -> None:
+    def __init__(self, counts: RowCounts, own_topics: tuple[str, ...], keep: list[str] | None) -> None:
         self._keep = {name.lower() for name in keep or ()}
         self.arrival: float | None = None
         self._line = 0
-        self._tally = tally
+        self._counts = counts
         self._own_topics = own_topics
         self._times = Times([0], "ymd", "")
         self._messages = MessageDecoder(self._refuse)
@@ -43,9 +43,9 @@ class Capture:
                 check_length(line)
                 readings = self._json(line) if line.startswith("{") else self._plain(line)
             except RowError as error:
-                self._tally.skip(self._line, str(error))
+                self._counts.skip(self._line, str(error))
             else:
-                self._tally.rows += len(readings)
+                self._counts.rows += len(readings)
                 for reading in readings:
                     yield self._narrowed(reading)
 
@@ -76,7 +76,7 @@ class Capture:
             if "serial" in record:
                 return self._port(str(record["serial"])).feed(record["data"].encode("latin-1"))
             if record.get("retain"):
-                self._tally.leave_out("retained messages")
+                self._counts.leave_out("retained messages")
                 return []
             topic, payload = str(record["topic"]), record.get("payload")
             if not isinstance(payload, str):
@@ -92,7 +92,7 @@ class Capture:
 
     def _message(self, topic: str, payload: str) -> list[Reading]:
         if topic.startswith(self._own_topics):
-            self._tally.leave_out("messages from driftd itself")
+            self._counts.leave_out("messages from driftd itself")
             return []
         return self._messages.decode(topic, payload.encode(errors="replace"))
 
@@ -104,4 +104,4 @@ class Capture:
         return self._ports[name]
 
     def _refuse(self, device: str, reason: str) -> None:
-        self._tally.skip(self._line, f"{device[:80]}: {reason}")
+        self._counts.skip(self._line, f"{device[:80]}: {reason}")

@@ -11,9 +11,9 @@ from drivers.formats.limits import MAX_FIELDS, MAX_REMEMBERED
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.numbers import MISSING
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
 from drivers.recordings.table import DEVICE, Column
-from drivers.recordings.tally import Tally
 
 _NO_STATE: Final = MISSING | {"", "unavailable", "unknown"}
 _MOST_GATHERED: Final = 16_384  # values
@@ -42,12 +42,12 @@ class LongTable:
         self._wanted = wanted
         self._series: dict[tuple[str, str], _Series] = {}
 
-    def readings(self, rows: Iterator[Row], timed: bool, tally: Tally) -> Iterator[Reading]:
+    def readings(self, rows: Iterator[Row], timed: bool, counts: RowCounts) -> Iterator[Reading]:
         """A device's values of the same time make one reading."""
         gathered: dict[str, Reading] = {}
         now, count = 0.0, 0
         for time, line, cells in rows:
-            series = self._series_of(cells, line, tally)
+            series = self._series_of(cells, line, counts)
             if series is None:
                 continue
             reading = gathered.get(series.device)
@@ -60,12 +60,12 @@ class LongTable:
                 reading = gathered[series.device] = Reading(series.device, {}, time if timed else None)
             series.column.add(cells[self._value].strip(), self._mark, reading)
             count += 1
-            tally.rows += 1
+            counts.rows += 1
         for each in gathered.values():
             yield each
 
-    def _series_of(self, cells: list[str], line: int, tally: Tally) -> _Series | None:
-        """None for a row that is counted in the tally instead."""
+    def _series_of(self, cells: list[str], line: int, counts: RowCounts) -> _Series | None:
+        """None for a row that is counted in the counts instead."""
         device = DEVICE if self._device < 0 else cells[self._device].strip()
         channel = LONE_VALUE if self._channel < 0 else cells[self._channel].strip()
         series = self._series.get((device, channel))
@@ -74,15 +74,15 @@ class LongTable:
             try:
                 series = _Series(checked_name(device), Column(self._value, checked_name(channel)), wanted)
             except RowError as error:
-                tally.skip(line, str(error))
+                counts.skip(line, str(error))
                 return None
             if len(self._series) == MAX_REMEMBERED:
                 self._series.clear()
             self._series[device, channel] = series
         if not series.wanted:
-            tally.leave_out("rows that --columns does not name")
+            counts.leave_out("rows that --columns does not name")
         elif cells[self._value].strip().lower() in _NO_STATE:
-            tally.leave_out("unavailable or unknown states")
+            counts.leave_out("unavailable or unknown states")
         else:
             return series
         return None

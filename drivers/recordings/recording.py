@@ -12,9 +12,9 @@ from drivers.recordings import kinds
 from drivers.recordings.errors import RecordingError
 from drivers.recordings.hints import Hints
 from drivers.recordings.lines import Lines, sample_of
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.sheet import Sheet
 from drivers.recordings.spool import Spool
-from drivers.recordings.tally import Tally
 
 if TYPE_CHECKING:
     from drivers.recordings.capture import Capture
@@ -31,7 +31,7 @@ class Recording:
     """
 
     def __init__(self, path: str, hints: Hints | None = None, own_topics: tuple[str, ...] = ()) -> None:
-        self.tally = Tally()
+        self.counts = RowCounts()
         self.capture: Capture | None = None
         self._sheet: Sheet | None = None
         self._hints = hints = hints or Hints()
@@ -40,11 +40,11 @@ class Recording:
             sample = sample_of(self._lines.ahead())
             kinds.check_readable(sample, self._lines.name)
             if kinds.is_capture(sample):
-                self.capture = _capture(self.tally, hints, own_topics)
+                self.capture = _capture(self.counts, hints, own_topics)
                 self._readings = self.capture.readings(self._lines.read())
             else:
                 self._sheet = Sheet(self._lines, kinds.is_json_lines(sample), hints)
-                self._readings = self._sheet.readings(self.tally, files.enter_context(closing(Spool())))
+                self._readings = self._sheet.readings(self.counts, files.enter_context(closing(Spool())))
             self._files = files.pop_all()
 
     def __enter__(self) -> Recording:
@@ -62,10 +62,10 @@ class Recording:
 
     def notes(self) -> Iterator[str]:
         """What did not become values."""
-        if self.tally.skipped:
-            rows = "1 row" if self.tally.skipped == 1 else f"{self.tally.skipped:,} rows"
-            yield f"{rows} could not be read, the first at {self.tally.first_problem}."
-        for kind, count in self.tally.left_out.items():
+        if self.counts.skipped:
+            rows = "1 row" if self.counts.skipped == 1 else f"{self.counts.skipped:,} rows"
+            yield f"{rows} could not be read, the first at {self.counts.first_problem}."
+        for kind, count in self.counts.left_out.items():
             yield f"Left out {kind}: {count:,}."
         if self._sheet and not self._hints.label and (names := self._sheet.text_columns()):
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
@@ -74,14 +74,14 @@ class Recording:
             yield "The capture has no times, so rhythms mean little; record with -F '%I %t %p'."
 
     def _end(self) -> Iterator[Reading]:
-        self.tally.check(True)
+        self.counts.check(True)
         yield from ()
 
 
-def _capture(tally: Tally, hints: Hints, own_topics: tuple[str, ...]) -> Capture:
+def _capture(counts: RowCounts, hints: Hints, own_topics: tuple[str, ...]) -> Capture:
     from drivers.recordings.capture import Capture  # a table needs none of the decoders
 
     for name, value in hints._asdict().items():
         if value is not None and name != "columns":
             raise RecordingError(f"--{name.replace('_', '-')} is for tables, and this is a capture")
-    return Capture(tally, own_topics, hints.columns)
+    return Capture(counts, own_topics, hints.columns)

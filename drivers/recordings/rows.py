@@ -10,7 +10,7 @@ from drivers.recordings.cells import JOINED, Splitter
 from drivers.recordings.errors import RowError
 from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.lines import check_length
-from drivers.recordings.tally import Tally
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
 Row = tuple[float, int, list[str]]  # the time, the line's number and the cells
@@ -31,22 +31,22 @@ class Rows:
         # Columns that nothing reads, at the end of a row, need not be there.
         self._least = max([index + 1 for index, name in enumerate(header) if name], default=0)
 
-    def read(self, lines: Iterator[str], times: Times | None, tally: Tally) -> Iterator[Row]:
+    def read(self, lines: Iterator[str], times: Times | None, counts: RowCounts) -> Iterator[Row]:
         number, any_read, failed = 0, False, False
         for line in lines:
             number += 1
             if number <= self._titles or not line.lstrip(self._filler) or line.isspace():
                 if failed and line == JOINED:
-                    tally.skipped += 1  # stray quotes may have joined rows, and each is counted
+                    counts.skipped += 1  # stray quotes may have joined rows, and each is counted
                 continue
             try:
                 cells = self._cells(line)
                 time = 0.0 if times is None else times.of(cells)
             except RowError as error:
-                tally.skip(number, str(error))
+                counts.skip(number, str(error))
                 failed = True
                 if not any_read:
-                    tally.check(False)
+                    counts.check(False)
             else:
                 any_read, failed = True, False
                 yield time, number, cells

@@ -13,11 +13,11 @@ from drivers.recordings.layout import cells_of, column, index_of, mostly
 from drivers.recordings.lines import Lines, sample_of
 from drivers.recordings.long_table import LongTable
 from drivers.recordings.numbers import is_number
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import EMPTY, RULE, Rows
 from drivers.recordings.sorting import in_time_order
 from drivers.recordings.spool import Spool
 from drivers.recordings.table import Column, Table
-from drivers.recordings.tally import Tally
 from drivers.recordings.time_columns import date_order, find_times, steps_back
 from drivers.recordings.times import Times
 
@@ -52,11 +52,11 @@ class Sheet:
         if times:
             self._settle_order(times)
 
-    def readings(self, tally: Tally, spool: Spool) -> Iterator[Reading]:
-        rows = self._rows.read(self._whole_rows(self._lines.read()), self._times, tally)
+    def readings(self, counts: RowCounts, spool: Spool) -> Iterator[Reading]:
+        rows = self._rows.read(self._whole_rows(self._lines.read()), self._times, counts)
         if self._times and self._sorts:
             rows = in_time_order(rows, self._times.newest_first, spool)
-        return self._table.readings(rows, self._times is not None, tally)
+        return self._table.readings(rows, self._times is not None, counts)
 
     def text_columns(self) -> list[str]:
         """Those that have held words and no numbers."""

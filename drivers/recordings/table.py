@@ -11,8 +11,8 @@ from drivers.formats.values import NAN, SWITCHES
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.numbers import MISSING, MISSING_NUMBER, number_in
+from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
-from drivers.recordings.tally import Tally
 
 DEVICE: Final = "recording"
 
@@ -73,16 +73,16 @@ class Table:
         self._keys = keys
         self._width = len(keys)
 
-    def readings(self, rows: Iterator[Row], timed: bool, tally: Tally) -> Iterator[Reading]:
+    def readings(self, rows: Iterator[Row], timed: bool, counts: RowCounts) -> Iterator[Reading]:
         for time, line, cells in rows:
             try:
                 device = DEVICE if self._device < 0 else checked_name(cells[self._device].strip())
             except RowError as error:
-                tally.skip(line, str(error))
+                counts.skip(line, str(error))
             else:
                 reading = Reading(device, {}, time if timed else None)
                 self._fill(reading, cells)
-                tally.rows += 1
+                counts.rows += 1
                 yield reading
 
     def _fill(self, reading: Reading, cells: list[str]) -> None:

@@ -8,10 +8,10 @@ from models.signals.detector import Detector
 
 # A module of this package, and its class.
 _LISTED = {
-    "flatline": "Flatline",
-    "noisy": "Noisy",
-    "displacement": "Displacement",
-    "novelty": "Novelty",
+    "failures.flatline": "Flatline",
+    "failures.noisy": "Noisy",
+    "anomalies.displacement": "Displacement",
+    "anomalies.records": "Records",
 }
 DETECTORS: tuple[type[Detector], ...] = tuple(
     getattr(import_module(f"models.signals.{module}"), name) for module, name in _LISTED.items()

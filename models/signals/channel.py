@@ -9,16 +9,16 @@ from typing import ClassVar, Final, TypeVar, final
 from mypy_extensions import i64
 
 from models.model import Model
+from models.signals.anomalies.limit import Limit
+from models.signals.baseline.profile import Profile
+from models.signals.baseline.rate import Rate
+from models.signals.baseline.rhythm import Rhythm
+from models.signals.baseline.signal_type import CIRCLE, SignalType
 from models.signals.catalogue import DETECTORS
 from models.signals.detector import SETTLED, SOUND, Detector
-from models.signals.drift import SLOW_KINDS, Drift
+from models.signals.drift.drift import SLOW_KINDS, Drift
+from models.signals.failures.invalid import Invalid
 from models.signals.finding import Sample
-from models.signals.invalid import Invalid
-from models.signals.limit import Limit
-from models.signals.nature import CIRCLE, Nature
-from models.signals.profile import Profile
-from models.signals.rate import Rate
-from models.signals.rhythm import Rhythm
 from models.signals.rules import Rules
 from models.synopses.summary import Summary
 
@@ -36,7 +36,7 @@ class Channel(Model):
     def __init__(self, rules: Rules, now: float) -> None:
         self.rules = rules
         self.rhythm = Rhythm(now)
-        self.nature = Nature()
+        self.nature = SignalType()
         self.summary = Summary()
         self.invalid = Invalid()
         self.limit = Limit()

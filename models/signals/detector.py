@@ -8,9 +8,9 @@ from typing import ClassVar, Final
 from mypy_extensions import i64, mypyc_attr
 
 from models.model import Model
+from models.signals.baseline.profile import Profile
+from models.signals.baseline.signal_type import SignalType
 from models.signals.finding import Sample
-from models.signals.nature import Nature
-from models.signals.profile import Profile
 
 # Verdicts on a value. After any but the first, no later detector sees it and nothing learns from it.
 SOUND: Final = 0
@@ -31,7 +31,7 @@ class Detector(Model):
     SENTENCES: ClassVar[dict[str, str]] = {}
     KNOWS_LEVEL: ClassVar[bool] = False  # if so, it is made anew whenever the level is learned again
 
-    def observe(self, sample: Sample, profile: Profile, nature: Nature) -> i64:
+    def observe(self, sample: Sample, profile: Profile, nature: SignalType) -> i64:
         """Judge `profile.value`, which for a counter is its rate, and report through `sample`."""
         raise NotImplementedError
 

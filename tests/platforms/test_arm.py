@@ -6,17 +6,25 @@ import subprocess
 import zipfile
 
 import pytest
-from platforms.container import CHECKOUT
+from places import ROOT
 from rigs import Client, Mosquitto, wait_for
 from running import MQTT_SOURCE, Daemon, events_of, serial_source
 
 # qemu is about 15 times slower, so most tests of the learners are left to `make test`.
 SUITES = {
-    "stored-state": ["tests/test_stored_state.py", "-k", "opens or continues"],
-    "formats": ["tests/test_codec.py", "tests/test_formats.py", "tests/test_payloads.py"],
-    "synopses": ["tests/test_synopses.py"],
-    "change": ["tests/test_change.py"],
-    "learners": ["tests/test_trees.py", "-k", "naive_bayes or brute_force or words or exactly_the_window"],
+    "stored-state": ["tests/agent/state/test_stored_state.py", "-k", "opens or continues"],
+    "formats": [
+        "tests/models/test_codec.py",
+        "tests/drivers/test_formats.py",
+        "tests/drivers/test_payloads.py",
+    ],
+    "synopses": ["tests/models/test_synopses.py"],
+    "change": ["tests/models/test_change.py"],
+    "learners": [
+        "tests/models/learners/test_trees.py",
+        "-k",
+        "naive_bayes or brute_force or words or exactly_the_window",
+    ],
 }
 ARM64 = pytest.param(("arm64", "build/wheels/driftd-*.whl"), marks=pytest.mark.platforms, id="arm64")
 ARMHF = pytest.param(("armhf", "build/wheels/driftd-*.whl"), marks=pytest.mark.platforms, id="armhf")
@@ -28,16 +36,16 @@ SENTINEL = [21 + i % 7 / 10 for i in range(60)] + [-127] * 5
 def python(request, tmp_path, monkeypatch):
     """Unpacks a wheel, and returns a function that runs an ARM Python which sees it. So does a Daemon."""
     arch, pattern = request.param
-    [wheel] = CHECKOUT.glob(pattern)
+    [wheel] = ROOT.glob(pattern)
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
-    program = CHECKOUT / "build" / arch / "python"
+    program = ROOT / "build" / arch / "python"
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     monkeypatch.setattr("running.DRIFTD", [program, "-m", "agent"])
 
     def run(*words):
         env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH")}
-        done = subprocess.run([program, *words], cwd=CHECKOUT, env=env, capture_output=True, text=True)
+        done = subprocess.run([program, *words], cwd=ROOT, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

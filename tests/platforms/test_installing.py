@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from platforms.container import Container
+from container import Container
 from rigs import wait_for
 
 from agent.settings.variables import parse_environment

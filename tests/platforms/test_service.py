@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from platforms.container import Container
+from container import Container
 from rigs import wait_for
 from running import MQTT_SOURCE
 

@@ -25,7 +25,7 @@ from models.learners.method import Method, Settings
 from models.learners.naive_bayes import NaiveBayes
 from models.learners.schema import Row, Schema, Shape
 from models.learners.trees.adaptive import AdaptiveTree
-from models.learners.trees.rules import Rules
+from models.learners.trees.growth import Growth
 from models.size import size_of
 
 _LASTING_VOICES: Final[i64] = 5
@@ -187,7 +187,7 @@ class Blend(Learner):
 
 
 def _build(schema: Schema, settings: Settings, seed: int) -> Learner:
-    eager = Rules()  # since the stacks discount the tree's mistakes
+    eager = Growth()  # since the stacks discount the tree's mistakes
     eager.grace, eager.delta, eager.tie = 50.0, 0.01, 0.15
     return Blend(schema, seed, NaiveBayes(schema), AdaptiveTree(schema, eager, seed, Adwin()))
 

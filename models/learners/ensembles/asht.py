@@ -12,8 +12,8 @@ from models.learners.ensembles.options import members_option
 from models.learners.learner import Learner
 from models.learners.method import Method, Option, Settings
 from models.learners.schema import Row, Schema
+from models.learners.trees.growth import Growth
 from models.learners.trees.methods import VFDT
-from models.learners.trees.rules import Rules
 from models.learners.trees.tree import HoeffdingTree
 
 _LEAST_ERROR: Final = 1e-3
@@ -26,7 +26,7 @@ class SizedTree(HoeffdingTree):
 
     SAVED_AS: ClassVar[str] = "sized-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, resets: bool) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, resets: bool) -> None:
         self.resets = resets
         self.limit: i64 = 1 << _MOST_DOUBLINGS
         super().__init__(schema, rules, seed)

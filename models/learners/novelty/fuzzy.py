@@ -12,7 +12,7 @@ from models.learners.novelty.driver import OPTIONS, NoveltyLearner
 
 SMALLEST_VARIANCE = 0.02**2
 _Z = 1.645  # the normal distribution's 95% point
-# Rules evolve a row at a time, so a long chunk would only delay them, and then stall.
+# Growth evolve a row at a time, so a long chunk would only delay them, and then stall.
 _OPTIONS = tuple(replace(o, default=100, high=200) if o.name == "chunk" else o for o in OPTIONS)
 
 

@@ -126,7 +126,7 @@ def _evolve(bases: Array, point: Array, sides: Array) -> Array:
 
 
 def _joined(first: Array, second: Array) -> Array:
-    """Rules with the pooled counts and moments of two."""
+    """Growth with the pooled counts and moments of two."""
     (counts, centres, variances), (more, others, other_variances) = _parts(first), _parts(second)
     totals = np.maximum((counts + more).sum(axis=1, keepdims=True), 1.0)
     share, gaps = more.sum(axis=1, keepdims=True) / totals, others - centres

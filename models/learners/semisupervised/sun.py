@@ -21,8 +21,8 @@ from models.learners.semisupervised.concepts import (
     History,
     history_bytes,
 )
+from models.learners.trees.growth import Growth
 from models.learners.trees.node import Node
-from models.learners.trees.rules import Rules
 from models.learners.trees.splits import Split
 from models.learners.trees.tree import HoeffdingTree
 from models.size import CELL_BYTES
@@ -39,7 +39,7 @@ class ClusteredTree(HoeffdingTree):
 
     SAVED_AS: ClassVar[str] = "clustered-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, period: i64) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, period: i64) -> None:
         self.period = period
         self.buffer = Rows(schema)
         self.ranges = floats(0)

@@ -7,8 +7,8 @@ from models.learners.method import Method, Option, Settings
 from models.learners.schema import Schema
 from models.learners.semisupervised.cdrdt import LONGEST_PERIOD, SHORTEST_PERIOD, RandomTree, RandomTrees
 from models.learners.semisupervised.sun import FEWEST_ROWS, ClusteredTree
+from models.learners.trees.growth import LEAF_KINDS, Growth
 from models.learners.trees.methods import GROWTH, rules_from
-from models.learners.trees.rules import LEAF_KINDS, Rules
 
 
 def _sun(schema: Schema, settings: Settings, seed: int) -> Learner:
@@ -16,7 +16,7 @@ def _sun(schema: Schema, settings: Settings, seed: int) -> Learner:
 
 
 def _cdrdt(schema: Schema, settings: Settings, seed: int) -> Learner:
-    rules = Rules()
+    rules = Growth()
     rules.grace, rules.depth = float(settings["grace"]), settings["depth"]
     rules.leaves = LEAF_KINDS.index(settings["leaves"])
     return RandomTrees(RandomTree(schema, rules, seed), settings["members"], seed, settings["period"])

@@ -11,9 +11,9 @@ from mypy_extensions import i64
 from models.change.detector import DRIFT, ChangeDetector
 from models.learners.learner import Learner
 from models.learners.schema import Row, Schema
+from models.learners.trees.growth import Growth
 from models.learners.trees.monitor import Monitor, monitor_bytes, monitor_of
 from models.learners.trees.node import Node
-from models.learners.trees.rules import Rules
 from models.learners.trees.tree import HoeffdingTree
 
 _FEWEST_ROWS: Final = 300.0
@@ -25,7 +25,7 @@ _CONFIDENCE: Final = math.log(2.0 / 0.05)
 class AdaptiveTree(HoeffdingTree):
     SAVED_AS: ClassVar[str] = "adaptive-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, detector: ChangeDetector) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, detector: ChangeDetector) -> None:
         self.detector = detector
         super().__init__(schema, rules, seed, monitor_bytes(detector))
 

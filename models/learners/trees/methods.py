@@ -7,8 +7,8 @@ from models.learners.learner import Learner
 from models.learners.method import Method, Option, Settings
 from models.learners.schema import MOST_FEATURES, Schema
 from models.learners.trees.adaptive import AdaptiveTree
+from models.learners.trees.growth import LEAF_KINDS, Growth
 from models.learners.trees.monitored import MonitoredTree
-from models.learners.trees.rules import LEAF_KINDS, Rules
 from models.learners.trees.tree import HoeffdingTree
 from models.learners.trees.windowed import WindowedTree
 
@@ -34,8 +34,8 @@ _NUMERIC = Option(
 )
 
 
-def rules_from(settings: Settings) -> Rules:
-    rules = Rules()
+def rules_from(settings: Settings) -> Growth:
+    rules = Growth()
     rules.grace, rules.delta, rules.tie = float(settings["grace"]), settings["delta"], settings["tie"]
     rules.gini = settings["criterion"] == "gini"
     rules.leaves = LEAF_KINDS.index(settings["leaves"])

@@ -10,9 +10,9 @@ from mypy_extensions import i64
 from models.change.detector import DRIFT, WARNING, ChangeDetector
 from models.learners.learner import Learner
 from models.learners.schema import Row, Schema
+from models.learners.trees.growth import Growth
 from models.learners.trees.monitor import monitor_bytes, monitor_of
 from models.learners.trees.node import Node
-from models.learners.trees.rules import Rules
 from models.learners.trees.tree import HoeffdingTree
 
 
@@ -22,7 +22,7 @@ class MonitoredTree(HoeffdingTree):
 
     SAVED_AS: ClassVar[str] = "monitored-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, detector: ChangeDetector) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, detector: ChangeDetector) -> None:
         self.detector = detector
         super().__init__(schema, rules, seed, monitor_bytes(detector))
 

@@ -15,8 +15,8 @@ from models.learners.attributes import LABEL, Attributes, attributes_bytes, to_s
 from models.learners.learner import Learner, certain_of, likeliest, normalise
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
 from models.learners.schema import Row, Schema, Shape
+from models.learners.trees.growth import ADAPTIVE, BAYES, MAJORITY, Growth
 from models.learners.trees.node import NODE_BYTES, Node
-from models.learners.trees.rules import ADAPTIVE, BAYES, MAJORITY, Rules
 from models.learners.trees.splits import Split, clear_winner, hoeffding_bound, ranked_splits
 from models.size import CELL_BYTES, size_of
 
@@ -37,7 +37,7 @@ class HoeffdingTree(Learner):
 
     SAVED_AS: ClassVar[str] = "hoeffding-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, note_bytes: int = 0) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, note_bytes: int = 0) -> None:
         """This measures the tree, so a subclass sets its own attributes first."""
         super().__init__(schema)
         self.rules = rules

@@ -12,8 +12,8 @@ from models.learners.attributes import Attributes
 from models.learners.learner import Learner, likeliest
 from models.learners.rows import Rows, rows_bytes, rows_that_fit
 from models.learners.schema import Row, Schema, Shape
+from models.learners.trees.growth import Growth
 from models.learners.trees.node import Node, Note
-from models.learners.trees.rules import Rules
 from models.learners.trees.splits import LEAST_MERIT, Split, lead, merit_of, ranked_splits
 from models.learners.trees.tree import HoeffdingTree
 from models.size import size_of
@@ -45,7 +45,7 @@ class WindowedTree(HoeffdingTree):
 
     SAVED_AS: ClassVar[str] = "windowed-tree/1"
 
-    def __init__(self, schema: Schema, rules: Rules, seed: int, longest: int, recheck: int) -> None:
+    def __init__(self, schema: Schema, rules: Growth, seed: int, longest: int, recheck: int) -> None:
         self.longest = longest
         self.recheck = recheck
         self.window = Rows(schema)

@@ -1,0 +1,1 @@
+"""The parts of the daemon that are off by default."""

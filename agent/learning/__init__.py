@@ -1,0 +1,1 @@
+"""Learners, bound to devices. Imported only where one is configured."""

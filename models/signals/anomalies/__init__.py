@@ -1,0 +1,1 @@
+"""Detectors of values that may be true, but are wrong for the channel."""

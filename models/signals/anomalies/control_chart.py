@@ -1,0 +1,94 @@
+# driftd: compile
+"""A small lasting shift in a channel that is otherwise flat."""
+
+from __future__ import annotations
+
+import math
+from typing import ClassVar, Final, final
+
+from models.model import Model
+from models.signals.baseline.profile import Profile
+
+FAST_WEIGHT: Final = 0.25
+BASELINE_READINGS: Final = 1000.0
+READINGS_TO_LEARN: Final = 350.0
+DEVIATIONS: Final = 2.5
+WANDER: Final = 3.5
+EVIDENCE: Final = 3.0  # readings at twice the bound, or more of them nearer to it
+BACK_WITHIN: Final = 0.4  # of the bound
+LONGEST_SHIFT: Final = 600.0  # readings, after which the new level is the baseline
+PRECEDENT_FADES: Final = 0.5  # relative to the profile's memory
+BRIEF: Final = 60.0  # readings
+REPORTED_PRECEDENT: Final = 0.1  # the share of a lasting shift that is learned
+
+
+@final
+class ControlChart(Model):
+    """A control chart whose bound widens with how much the channel wanders, so a wanderer is exempt."""
+
+    SAVED_AS: ClassVar[str] = "steady/1"
+
+    def __init__(self) -> None:
+        self.count = 0.0
+        self.fast = 0.0
+        self.baseline = 0.0
+        self.variance = 0.0
+        self.bound = 0.0
+        self.precedent = 0.0
+        self.evidence = 0.0
+        self.peak = 0.0
+        self.onset = 0.0
+        self.shifted = 0.0  # readings since it became certain
+
+    def observe(self, profile: Profile, margin: float) -> None:
+        if not self.count:
+            self.fast = self.baseline = profile.value
+        self.fast += FAST_WEIGHT * (profile.value - self.fast)
+        error = self.fast - self.baseline
+        size = abs(error)
+        if self.shifted:
+            self._follow(size)
+            return
+        if (
+            self.count >= READINGS_TO_LEARN
+            and profile.measured
+            and profile.noise > 0.0
+            and not profile.switches_off
+        ):
+            if not self.evidence:
+                wander = 1.0 + WANDER * self.variance / profile.noise
+                self.bound = margin * max(
+                    DEVIATIONS * math.sqrt(self.variance * wander), profile.resolution * 0.5
+                )
+                self.onset = profile.time
+            limit = max(self.bound, self.precedent)
+            self.evidence = max(0.0, self.evidence + min(size / limit - 1.0, 1.0))
+        else:
+            self.evidence = 0.0
+        if self.evidence:
+            self.peak = max(self.peak, size)
+            self.shifted = 1.0 if self.evidence > EVIDENCE else 0.0
+            return
+        self.precedent = max(self.peak, self.precedent * (1.0 - PRECEDENT_FADES * profile.fading))
+        self.peak = 0.0
+        self.count += 1.0
+        weight = 1.0 / min(self.count, BASELINE_READINGS)
+        self.baseline += weight * error
+        self.variance += weight * (error * error - self.variance)
+
+    def resume(self, profile: Profile) -> None:
+        """Carry on after a pause, forgetting the excursion that was under way."""
+        self.fast = profile.level
+        self.shifted = self.evidence = self.peak = 0.0
+
+    def _follow(self, size: float) -> None:
+        self.shifted += 1.0
+        self.peak = max(self.peak, size)
+        if self.shifted > LONGEST_SHIFT:
+            self.baseline = self.fast
+        elif size >= max(BACK_WITHIN * self.bound, 0.1 * self.peak):
+            return
+        # A brief excursion is normal once seen. A lasting one must recur several times.
+        lasting = max(2.0 * self.precedent, REPORTED_PRECEDENT * self.peak)
+        self.precedent = max(self.precedent, self.peak if self.shifted < BRIEF else min(lasting, self.peak))
+        self.shifted = self.evidence = self.peak = 0.0

@@ -1,0 +1,1 @@
+"""What is normal for a channel, which its detectors share."""

@@ -1,0 +1,1 @@
+"""Detectors of slow change, and of channels that part from each other."""

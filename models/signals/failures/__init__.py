@@ -1,0 +1,1 @@
+"""Detectors of a sensor that is not measuring."""
