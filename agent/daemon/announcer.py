@@ -10,7 +10,6 @@ from agent.control import status
 from agent.daemon.node import Node
 from agent.daemon.retained import Retained
 from agent.pipeline.states import changed_states
-from drivers.mqtt.link import MqttLink
 
 STATUS_EVERY = 60.0
 STATUS_AT_MOST_EVERY = 1.0
@@ -22,7 +21,7 @@ class Announcer:
         self._name = node.settings.agent.node
         self._states = Retained()
         self._status_sent_at = 0.0
-        self._status_covers: tuple[MqttLink, int, int] | None = None
+        self._status_covers: tuple[object, int] | None = None
 
     def service(self, now: float) -> None:
         pipeline, upstream = self._node.pipeline, self._node.connections.upstream
@@ -45,6 +44,5 @@ class Announcer:
         stale = self._status_covers != self._situation()
         return self._status_sent_at + (STATUS_AT_MOST_EVERY if stale else STATUS_EVERY)
 
-    def _situation(self) -> tuple[MqttLink, int, int]:
-        upstream = self._node.connections.upstream
-        return upstream, upstream.connections, self._node.pipeline.incidents.seq
+    def _situation(self) -> tuple[object, int]:
+        return self._node.connections.upstream.connection, self._node.pipeline.incidents.seq

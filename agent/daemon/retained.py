@@ -13,7 +13,7 @@ class Retained:
     def __init__(self) -> None:
         self._payloads: dict[str, bytes] = {}
         self._unsent: dict[str, None] = {}  # in order
-        self._connection: tuple[MqttLink, int] | None = None
+        self._connection: object = None
 
     def set(self, topic: str, document: object) -> None:
         """None removes the topic from the broker."""
@@ -23,8 +23,8 @@ class Retained:
             self._unsent[topic] = None
 
     def send(self, link: MqttLink) -> None:
-        if self._connection != (link, link.connections):
-            self._connection = (link, link.connections)
+        if self._connection is not link.connection:
+            self._connection = link.connection
             self._unsent = dict.fromkeys(self._payloads)
         while self._unsent:
             topic = next(iter(self._unsent))

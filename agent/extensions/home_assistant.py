@@ -37,7 +37,7 @@ class HomeAssistant(Extension):
         self._to_update: dict[Listing, None] = {}
         self._outgoing: deque[tuple[str, object]] = deque()
         self._generation = -1
-        self._connection: tuple[MqttLink, int] | None = None
+        self._connection: object = None
         self._send_at = 0.0
         self._born_again_at = self._settled_at = math.inf
 
@@ -54,8 +54,8 @@ class HomeAssistant(Extension):
             return
         if self._generation != self.node.pipeline.registry.generation:
             self._take_census()
-        if self._connection != (link, link.connections) or now >= self._born_again_at:
-            self._connection, self._born_again_at = (link, link.connections), math.inf
+        if self._connection is not link.connection or now >= self._born_again_at:
+            self._connection, self._born_again_at = link.connection, math.inf
             self._to_announce |= dict.fromkeys(self._listed)
         if self._has_work():
             self._send_next(link, now)

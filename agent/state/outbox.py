@@ -27,7 +27,7 @@ class Outbox:
         self.more_stored = True
         self._window: dict[int, Letter] = {}
         self._sent: set[int] = set()
-        self._connection: tuple[MqttLink, int] | None = None
+        self._connection: object = None
         self._retry_at = math.inf
         self._retry_delay = FIRST_RETRY
 
@@ -90,8 +90,8 @@ class Outbox:
                 self.delivered.add(position)
 
     def send(self, link: MqttLink) -> None:
-        if self._connection != (link, link.connections):  # a new one knows nothing of what was sent
-            self._connection = (link, link.connections)
+        if self._connection is not link.connection:  # a new one knows nothing of what was sent
+            self._connection = link.connection
             self._sent.clear()
             self._retry_delay = FIRST_RETRY
         for position, letter in self._window.items():

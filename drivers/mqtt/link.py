@@ -60,6 +60,7 @@ class MqttLink:
         self.received = 0
         self.redelivered = False  # of the message being handed over
         self.connections = 0
+        self.connection = object()  # replaced at each connection, and equal to no other link's
         self.refused_topics: list[str] = []
 
         self._broker = broker
@@ -191,6 +192,7 @@ class MqttLink:
             return
         self.up, self.problem, self._since = True, "", self._now
         self.connections += 1
+        self.connection = object()
         self._failed_attempts = 0
         self._publisher.heed(limits)
         self._log.up("connected")

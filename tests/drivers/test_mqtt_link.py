@@ -196,6 +196,18 @@ def test_it_starts_with_the_broker_down_and_outlasts_an_outage(broker, own, capl
         assert "closed" in owner.problem()
 
 
+def test_each_connection_has_a_token_of_its_own(broker, own):
+    first = own(broker.url).ready()
+    tokens = [first.link.connection]
+    assert first.ready().link.connection is tokens[0]
+    broker.stop()
+    broker.start()
+    tokens.append(first.ready().link.connection)
+    first.link.close()
+    tokens.append(own(broker.url).ready().link.connection)
+    assert len(set(tokens)) == 3
+
+
 def test_a_half_open_link_is_noticed(broker, own):
     owner = own(broker.url, protocol="3.1.1", keepalive=1).ready()
     broker.pause()

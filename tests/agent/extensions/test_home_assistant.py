@@ -117,7 +117,9 @@ def test_messages_are_paced_and_a_removal_is_repeated_until_it_has_settled():
         return list(sent)
 
     sent, run = [], Run().play(120, 10, lambda t: {f"d{i}": {"x": t} for i in range(30)})
-    link = SimpleNamespace(up=True, connections=1, publish=lambda *message, retain: not sent.append(message))
+    link = SimpleNamespace(
+        up=True, connection=object(), publish=lambda *message, retain: not sent.append(message)
+    )
     connections = SimpleNamespace(upstream=link)
     extension = HomeAssistant(
         SimpleNamespace(settings=settings_from(CONFIG), pipeline=run.pipeline, connections=connections)
@@ -127,7 +129,7 @@ def test_messages_are_paced_and_a_removal_is_repeated_until_it_has_settled():
     run.pipeline.registry.remove_device(run.pipeline.devices["d7"], "retired")
     removal = (Listing("homeassistant", extension.node.settings.agent.node, "d7").config_topic, b"")
     assert removal in turn(7, 1)
-    link.connections += 1
+    link.connection = object()
     assert removal in turn(8, 5)
     assert not turn(13 + REMOVAL_SETTLES, 1)
     assert "d7" not in [row[2] for row in run.pipeline.incidents.notes[NOTE]]
