@@ -4,11 +4,11 @@
 from __future__ import annotations
 
 import math
-from _blake2 import blake2b  # hashlib would load OpenSSL, which takes 4 MiB
 from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
+from models.digest import blake2b
 from models.model import Model
 
 MAX_CHOICES: Final = 1 << 31

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from _blake2 import blake2b  # hashlib would load OpenSSL, which takes 4 MiB
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from agent.base.text import printable
 from agent.base.version import VERSION
 from agent.incidents.events import KINDS_BY_CLASS
 from drivers.broker import topic_safe
+from models.digest import blake2b
 
 BUTTONS = {"accept": "Accept as normal", "relearn": "Relearn"}
 # Templates are constants. A name goes only into fields that Home Assistant takes literally.
