@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Final
 
-import paho.mqtt
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 
+from drivers.mqtt import releases
+
 Receiver = Callable[[bytes, bytes, int, int, bool, bool], None]  # topic, payload, QoS, id, retain, duplicate
 
-_CHECKED_RELEASES: Final = ("2.1.", "2.2.")  # whose private `_handle_publish` and `_in_packet` were read
 _SUCCESS: Final = MQTTErrorCode.MQTT_ERR_SUCCESS
 _VERSION_5: Final = MQTTProtocolVersion.MQTTv5
 
@@ -56,5 +56,4 @@ class _QuickClient(ReceivingClient):
 
 
 def client_class() -> type[ReceivingClient]:
-    """A release of paho that has not been checked is merely slower."""
-    return _QuickClient if paho.mqtt.__version__.startswith(_CHECKED_RELEASES) else ReceivingClient
+    return _QuickClient if releases.is_checked() else ReceivingClient

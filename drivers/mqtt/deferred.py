@@ -5,6 +5,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
+from drivers.mqtt import releases
+
 
 class _NeverRaisedError(Exception):
     pass
@@ -27,6 +29,8 @@ def _withdraw(stand_in: _Deferred) -> None:
 
 
 def import_paho() -> None:
+    if not releases.is_checked():
+        return
     # paho reaches urllib.request through its package, which no stand-in covers, but only for PySocks.
     heavy = ["ssl", "hashlib", "uuid", *([] if find_spec("socks") else ["urllib.request"])]
     stand_ins = {name: _Deferred(name) for name in heavy if name not in sys.modules}

@@ -63,3 +63,14 @@ import ssl, urllib.request
 assert ssl.__file__ and urllib.request.urlopen
 """
     subprocess.run([sys.executable, "-P", "-c", script], check=True, timeout=60)
+
+
+def test_an_unchecked_release_is_used_as_it_is():
+    script = """
+import paho.mqtt
+paho.mqtt.__version__ = "2.10.0"
+from drivers.mqtt.client import ReceivingClient, client_class
+import ssl
+assert paho.mqtt.client.ssl is ssl and client_class() is ReceivingClient
+"""
+    subprocess.run([sys.executable, "-P", "-c", script], check=True, timeout=60)
