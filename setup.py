@@ -48,15 +48,25 @@ def reason_not_to_compile() -> str | None:
     return None
 
 
-def mend_vec_leak(source: Path) -> None:
+def mend_vec_leak(build_dir: Path) -> None:
     """mypyc 2.5.0 takes a reference to each vec that Python passes in or assigns, and never gives it back.
 
     Every restored model would then leak its arrays. The caller's box keeps the vec alive, so the extra
     reference can go at once. Doing this to a mypyc without the bug would crash, hence its exact pin.
     """
     borrowed = r"\b(arg_\w+|tmp) = Vec(Float|I64)Api\.unbox\((?:obj_\w+|value)\);"
-    mended = re.sub(borrowed, lambda m: f"{m[0]} VEC_{m[2].upper()}_DECREF({m[1]});", source.read_text())
-    source.write_text(mended)
+    places = 0
+    for source in build_dir.rglob("__native*.c"):
+        mended, count = re.subn(
+            borrowed, lambda m: f"{m[0]} VEC_{m[2].upper()}_DECREF({m[1]});", source.read_text()
+        )
+        source.write_text(mended)
+        places += count
+    if not places:
+        raise SystemExit(
+            "the mend of mypyc's vec leak matched nothing, so this build could leak memory; "
+            "use the mypy that pyproject.toml pins, or set DRIFTD_COMPILE=0"
+        )
 
 
 def collect_garbage_often() -> None:
@@ -94,8 +104,7 @@ def extensions(build_dir: str) -> list[Any]:
             group_name="driftd",
             target_dir=build_dir,
         ).result()
-    for source in Path(build_dir).rglob("__native*.c"):
-        mend_vec_leak(source)
+    mend_vec_leak(Path(build_dir))
     for module in modules:
         # A fused multiply-add rounds differently, and GCC would use it on ARM but not on x86.
         module.extra_compile_args = [*module.extra_compile_args, "-ffp-contract=off"]

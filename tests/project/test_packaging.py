@@ -164,3 +164,13 @@ def test_a_build_that_starts_and_fails_is_an_error(tree):
     assert result.returncode != 0
     assert "building 'driftd__mypyc' extension" in result.stdout
     assert list(tree.rglob("*.whl")) == []
+
+
+@pytest.mark.slow
+def test_a_build_in_which_the_leak_is_not_found_is_an_error(tree):
+    for name in hot_sources(tree) - {"drivers/reading.py"}:  # which has no vec
+        (tree / name).write_text((tree / name).read_text().removeprefix(MARKER))
+    result = run(sys.executable, "-m", "build", "--wheel", cwd=tree, check=False)
+    assert result.returncode != 0
+    assert "matched nothing" in result.stdout + result.stderr
+    assert list(tree.rglob("*.whl")) == []
