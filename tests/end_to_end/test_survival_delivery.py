@@ -89,8 +89,9 @@ def test_a_cloned_card_is_named_and_its_events_still_arrive(tmp_path, broker, fa
 
 
 def test_a_full_outbox_drops_notices_first_and_says_how_many(tmp_path, broker, fake_serial):
+    notices = {1, 20, 500, 7000, MOST_EVENTS - 1}  # among the alerts, so that age alone would spare most
     store = Store(tmp_path / "state")
-    store.commit(Batch(letters=[Letter(i, i >= 5, "old/a/b", str(i)) for i in range(MOST_EVENTS)]))
+    store.commit(Batch(letters=[Letter(i, i not in notices, "old/a/b", str(i)) for i in range(MOST_EVENTS)]))
     store.close()
     daemon = Daemon(tmp_path, broker.url, serial_source(fake_serial) + RULES)
     with Client(broker, "driftd/#", "old/a/b") as client:
@@ -104,5 +105,6 @@ def test_a_full_outbox_drops_notices_first_and_says_how_many(tmp_path, broker, f
             daemon.start()
             [report] = wait_for(lambda: caused_by(client, "outbox-full"), 60)
     assert (report["evidence"]["lost_notices"], report["evidence"]["lost_alerts"]) == (5, 3)
-    assert [int(body) for topic, body in client.messages if topic == "old/a/b"] == list(range(8, MOST_EVENTS))
+    kept = [i for i in range(MOST_EVENTS) if i not in notices][3:]
+    assert [int(body) for topic, body in client.messages if topic == "old/a/b"] == kept
     assert len(events_of(client, kind="limit")) == 8
