@@ -1,6 +1,7 @@
 """Where a broker is, and the rules of MQTT topics. Imports neither paho nor ssl, which are heavy."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Final
@@ -113,7 +114,20 @@ def check_filter(topic_filter: str) -> None:
 
 def matches(topic_filter: str, topic: str) -> bool:
     """Whether a subscription to `topic_filter` receives `topic`."""
-    return _overlap(topic_filter, topic)
+    return bool(matcher([topic_filter])(topic))
+
+
+def matcher(filters: Iterable[str]) -> Callable[[str], object]:
+    """A test of whether any of `filters` receives a topic, quick enough for every message."""
+    return re.compile("|".join(map(_pattern, filters)) or "(?!)", re.DOTALL).fullmatch
+
+
+def _pattern(topic_filter: str) -> str:
+    levels = topic_filter.split("/")
+    start = r"(?!\$)" if levels[0] in ("+", "#") else ""  # wildcards do not reach $SYS and the like
+    fixed = ["[^/]*" if level == "+" else re.escape(level) for level in levels if level != "#"]
+    rest = "" if levels[-1] != "#" else "(?:/.*)?" if fixed else ".*"
+    return start + "/".join(fixed) + rest
 
 
 def disjoint_filters(filters: list[str]) -> dict[str, list[str]]:

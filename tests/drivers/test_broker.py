@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 from paho.mqtt.client import topic_matches_sub
 
-from drivers.broker import Broker, check_filter, check_topic, disjoint_filters, matches, topic_safe
+from drivers.broker import Broker, check_filter, check_topic, disjoint_filters, matcher, matches, topic_safe
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,12 @@ def test_topic_safe_is_reversible_and_changes_only_what_it_must():
     assert unquote(topic_safe(name), errors="surrogatepass") == name
 
 
+def test_only_wildcards_are_special_in_a_filter():
+    assert matches("a.(b|c/+/#", "a.(b|c//\n") and matches("/#", "/") and matches("+/+", "/")
+    assert not matches("a.b", "axb") and not matches("a/#", "ab") and not matches("a", "a\n")
+    assert not matcher([])("")
+
+
 def test_each_wanted_topic_matches_exactly_one_disjoint_filter():
     rng = random.Random(1)
     topics = [
@@ -68,4 +74,5 @@ def test_each_wanted_topic_matches_exactly_one_disjoint_filter():
         for topic in topics:
             wanted = [matches(one, topic) for one in filters]
             assert wanted == [topic_matches_sub(one, topic) for one in filters]
+            assert bool(matcher(filters)(topic)) == any(wanted)
             assert any(wanted) <= sum(matches(merged, topic) for merged in groups) <= 1
