@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from agent.base import topics
-from agent.daemon.inputs import Listener, MqttInput, SerialInput
+from agent.daemon.inputs import Listener, MqttInput, SerialInput, filters_of
 from agent.daemon.intake import Intake
+from agent.daemon.sessions import Sessions
 from agent.incidents.events import SCHEMA
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.credentials import broker_for
@@ -38,12 +39,11 @@ class Connections:
         self.intake = Intake()
         self.plan: Plan = []
         self.inputs: list[MqttInput | SerialInput] = []
-        self._node = node
         self._offline = (
             topics.of_node(node, "status"),
             json.dumps({"schema": SCHEMA, "state": "offline", "node": node}).encode(),
         )
-        self._suffix = suffix
+        self._sessions = Sessions(node, suffix, pipeline.notes)
         self._pipeline = pipeline
         self._brokers: list[MqttInput] = []
         self._ports: dict[SerialSource, SerialInput] = {}
@@ -58,15 +58,19 @@ class Connections:
             self._brokers[0].listeners = listeners
             return
         self.plan = plan
+        listening = [listeners, *[{}] * (len(plan) - 1)]
+        held = self._sessions.assign(
+            [(broker, filters_of(sources, listening[index])) for index, (broker, sources) in enumerate(plan)]
+        )
         self._brokers = [
             MqttInput(
                 broker,
-                f"driftd-{self._node}-{index}-{self._suffix}",
+                held[index],
                 sources,
                 self._pipeline,
                 self.intake,
                 self._offline if index == 0 else None,
-                listeners if index == 0 else {},
+                listening[index],
             )
             for index, (broker, sources) in enumerate(plan)
         ]
@@ -93,10 +97,11 @@ class Connections:
 
         return acknowledge
 
-    def close_brokers(self) -> None:
+    def close_brokers(self, next_plan: Plan) -> None:
         self.upstream.publish(*self._offline, retain=True)
+        staying = {broker.address for broker, _ in next_plan}
         for each in self._brokers:
-            each.driver.close()
+            each.driver.close(for_good=each.broker.address not in staying)
 
     def close_ports(self) -> None:
         for each in self._ports.values():

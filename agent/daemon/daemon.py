@@ -130,21 +130,25 @@ class Daemon:
             extension.close()
         self._extensions = start_extensions(node)
         listeners = {topic: call for each in self._extensions for topic, call in each.listeners().items()}
-        if connections.plan and not connections.serves(plan, listeners):
-            self._disconnect()
+        reconnecting = not connections.serves(plan, listeners)
+        if reconnecting and connections.plan:
+            self._disconnect(plan)
         connections.set_brokers(plan, listeners)
         connections.set_ports(node.settings)
         sources = node.pipeline.silence.sources
         for name in sources.keys() - {source.title for source in node.settings.source}:
             del sources[name]
         reconcile(node.pipeline)
+        # A filter is on record before a broker has it, so that no crash can leave it behind.
+        if reconnecting and node.pipeline.notes.changed:
+            node.journal.flush(time.monotonic())
 
-    def _disconnect(self) -> None:
+    def _disconnect(self, next_plan: Plan) -> None:
         connections, journal, now = self._node.connections, self._node.journal, time.monotonic()
         journal.flush(now)
         connections.acknowledger()()
         journal.outbox.send(connections.upstream)
-        connections.close_brokers()
+        connections.close_brokers(next_plan)
         journal.outbox.collect(connections.upstream, now)
 
     def _shut_down(self) -> None:
@@ -153,7 +157,7 @@ class Daemon:
         for extension in self._extensions:
             extension.close()
         self._node.connections.close_ports()
-        self._disconnect()
+        self._disconnect(self._node.connections.plan)
         self._node.journal.flush(time.monotonic(), everything=True)
         self._node.journal.close()
         log.info("stopped")

@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from agent.base import topics
 from agent.daemon.intake import Intake
 from agent.daemon.reopening import Reopening
+from agent.daemon.sessions import Held
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.sources import MqttSource, SerialSource
-from drivers.broker import Broker, matches
+from drivers.broker import Broker, matcher
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
 from drivers.mqtt.link import MqttLink
@@ -19,13 +20,17 @@ log = logging.getLogger("driftd")
 Listener = Callable[[str, bytes, bool], None]  # topic, payload, retained
 
 
+def filters_of(sources: Sequence[MqttSource], listeners: Mapping[str, Listener]) -> list[str]:
+    return [*(topic for source in sources for topic in source.topics), *listeners]
+
+
 class MqttInput:
     """One connection to a broker, and the sources that share it."""
 
     def __init__(
         self,
         broker: Broker,
-        client_id: str,
+        held: Held,
         sources: Sequence[MqttSource],
         pipeline: Pipeline,
         intake: Intake,
@@ -35,18 +40,24 @@ class MqttInput:
         self._intake = intake
         self._pipeline = pipeline
         self._routes = [
-            (each.topics, MessageDecoder(intake.refuse, each.decode_options), pipeline.add_source(each.title))
+            (
+                each.topics,
+                matcher(each.topics),
+                MessageDecoder(intake.refuse, each.decode_options),
+                pipeline.add_source(each.title),
+            )
             for each in sources
         ]
-        filters = [topic for source in sources for topic in source.topics]
+        self.broker = broker
         self.listeners = listeners
-        self.driver = MqttLink(broker, client_id, [*filters, *listeners], self._on_message, will)
+        filters = filters_of(sources, listeners)
+        self.driver = MqttLink(broker, held.client_id, filters, self._on_message, will, session=held.session)
 
     def service(self, now: float) -> bool:
         """Returns whether anything had arrived."""
         link, before = self.driver, self.driver.received
         link.service(now)
-        for filters, _, source in self._routes:
+        for filters, _, _, source in self._routes:
             problem = link.problem
             if link.refused_topics and (
                 refused := [topic for topic in filters if topic in link.refused_topics]
@@ -63,9 +74,8 @@ class MqttInput:
         if retained or topic.startswith(topics.ROOT):
             return
         self._intake.messages += 1
-        for route in self._routes:
-            filters, decoder, source = route
-            if route is self._routes[-1] or any(matches(each, topic) for each in filters):
+        for _, takes, decoder, source in self._routes:
+            if takes(topic):
                 for reading in decoder.decode(topic, payload):
                     self._pipeline.feed(reading, source)
                 return

@@ -5,7 +5,6 @@ import random
 import select
 import socket
 import time
-import zlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,14 +13,15 @@ from typing import Final
 from paho.mqtt.client import Client, ConnectFlags, DisconnectFlags
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
-from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from drivers.broker import Broker, disjoint_filters, matches
+from drivers.broker import Broker, matcher
 from drivers.link_log import STABLE_SECONDS, LinkLog
 from drivers.mqtt import causes
 from drivers.mqtt.client import ReceivingClient
 from drivers.mqtt.dial import Dial
 from drivers.mqtt.publisher import Publisher
+from drivers.mqtt.session import Session
+from drivers.mqtt.subscriber import Subscriber
 
 _USUAL_WINDOW: Final = 20  # of an MQTT 3.1.1 broker, which cannot be asked for more
 _READS_A_TURN: Final = 500
@@ -35,14 +35,14 @@ _SOON_SECONDS: Final = 0.05
 _ROUND_TRIP_SECONDS: Final = 0.002
 _IDLE_SECONDS: Final = 60.0
 
+_DISCARDED: Final = "the stale session is gone"  # ends a connection, and is no failure
 _TCP_CORK: Final[int | None] = getattr(socket, "TCP_CORK", None)  # Linux only
 
 
 class MqttLink:
     """Input is acknowledged when the owner says so. Output is never queued across connections.
 
-    A broker cannot be asked which filters an old session holds. So a persistent session's client id ends
-    in a checksum of the filters, and other filters get another session.
+    `session` is what the broker may still hold for `client_id` from earlier links.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class MqttLink:
         will: tuple[str, bytes] | None = None,
         max_packet: int = 300_000,
         persistent: bool = True,
+        session: Session | None = None,
     ) -> None:
         self.up = False
         self.problem = ""
@@ -61,19 +62,17 @@ class MqttLink:
         self.redelivered = False  # of the message being handed over
         self.connections = 0
         self.connection = object()  # replaced at each connection, and equal to no other link's
-        self.refused_topics: list[str] = []
+        self.client_id = client_id
 
         self._broker = broker
-        self._topics = list(topics)
+        self._is_wanted = matcher(topics)
         self._on_message = on_message
         self._will = will
         self._max_packet = max_packet
         self._log = LinkLog(broker.address)
-        self._subscriptions = disjoint_filters(topics)
-        self._widened = not self._subscriptions.keys() <= set(topics)
+        self._session = session or Session()
+        self._subscriber = Subscriber(topics, self._session, self._log)
         self._persistent = persistent and bool(topics)
-        checksum = zlib.crc32("\0".join(sorted(self._subscriptions)).encode())
-        self.client_id = f"{client_id}-{checksum:08x}" if self._persistent else client_id
 
         self._now = -math.inf
         self._since = -math.inf  # when the attempt began, or the connection came up
@@ -90,6 +89,10 @@ class MqttLink:
         self._cause = ""
         self._due_in = math.inf
         self._unacked: deque[tuple[int, int]] = deque()  # (`received` at the time, packet id)
+
+    @property
+    def refused_topics(self) -> list[str]:
+        return self._subscriber.refused
 
     def fileno(self) -> int | None:
         return None if self._tcp is None else self._tcp.fileno()
@@ -116,7 +119,9 @@ class MqttLink:
                 self._start_dial()
         except Exception as error:  # paho lets some malformed packets raise
             self._cause = f"the connection failed with {type(error).__name__}"
-        if self._cause:
+        if self._cause == _DISCARDED:
+            self._release()
+        elif self._cause:
             self._retry_later(self._cause)
 
     def acknowledge(self, upto: int) -> None:
@@ -143,19 +148,27 @@ class MqttLink:
         results, self._publisher.results = self._publisher.results, []
         return results
 
-    def close(self) -> None:
+    def close(self, for_good: bool = False) -> None:
         """Wait briefly for confirmations and say goodbye, so that the will is not sent."""
         if self._client is not None and self._tcp is not None:
             with suppress(Exception):
+                if for_good and self.up:
+                    self._subscriber.leave(self._client)
                 self._say_goodbye(self._client, self._tcp)
         self._release()
         self._retry_at = math.inf
 
     # Connecting
 
+    @property
+    def _discarding(self) -> bool:
+        """It takes a connection of its own, since MQTT 3.1.1 cannot start a session clean and keep it."""
+        return self._persistent and self._session.stale
+
     def _start_dial(self) -> None:
         self._since = self._now
-        self._dial = Dial(self._broker, self.client_id, self._will, self._max_packet, self._persistent)
+        will, persistent = (None, False) if self._discarding else (self._will, self._persistent)
+        self._dial = Dial(self._broker, self.client_id, will, self._max_packet, persistent)
         self._dial.start()
 
     def _await_dial(self, dial: Dial) -> None:
@@ -174,7 +187,6 @@ class MqttLink:
         self._tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._poll.register(self._tcp, select.POLLIN)
         client.on_connect = self._connected
-        client.on_subscribe = self._subscribed
         client.deliver_to(self._deliver)
         client.on_publish = self._confirmed
         client.on_disconnect = self._disconnected
@@ -190,26 +202,18 @@ class MqttLink:
         if reason.is_failure:
             self._cause = causes.of_refusal(str(reason))
             return
+        if self._discarding:
+            self._session.discarded()
+            self._cause = _DISCARDED
+            client.disconnect()
+            return
         self.up, self.problem, self._since = True, "", self._now
         self.connections += 1
         self.connection = object()
         self._failed_attempts = 0
         self._publisher.heed(limits)
         self._log.up("connected")
-        if self._subscriptions and self._broker.protocol == "5":
-            options = SubscribeOptions(qos=1, noLocal=True)
-            client.subscribe([(topic, options) for topic in self._subscriptions])
-        elif self._subscriptions:
-            client.subscribe([(topic, 1) for topic in self._subscriptions])
-
-    def _subscribed(
-        self, _client: Client, _userdata: object, _mid: int, reasons: list[ReasonCode], _properties: object
-    ) -> None:
-        self.refused_topics = []
-        for topics, reason in zip(self._subscriptions.values(), reasons, strict=False):
-            if reason.is_failure:
-                self.refused_topics += topics
-                self._log.warn(f"the broker refused the subscription to {', '.join(topics)}: {reason}")
+        self._subscriber.subscribe(client)
 
     # Input
 
@@ -225,7 +229,9 @@ class MqttLink:
         else:
             self._due_in = 0.0
         if client.want_write():
+            self._cork(True)  # so that a new filter reaches the broker together with the end of an old one
             client.loop_write()
+            self._cork(False)
         client.loop_misc()
         if not self.up and self._now - self._since > _ANSWER_SECONDS:
             self._cause = self._cause or causes.NO_ANSWER
@@ -239,7 +245,7 @@ class MqttLink:
         if len(payload) > self._max_packet:  # an MQTT 3.1.1 broker cannot be told the limit
             self._log.warn(f"skipping messages larger than {self._max_packet} bytes")
             return self._skip(qos, mid)
-        if self._widened and not any(matches(wanted, topic) for wanted in self._topics):
+        if not self._is_wanted(topic):  # a widened filter brought it, or one that has since been removed
             return self._skip(qos, mid)
         self.received += 1
         if qos:

@@ -8,6 +8,7 @@ from rigs import Certificates, Client, Mosquitto, free_port, wait_for
 
 from drivers.broker import Broker
 from drivers.mqtt.link import MqttLink
+from drivers.mqtt.session import Session
 
 both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 
@@ -138,13 +139,31 @@ def test_overlapping_filters_deliver_once_and_only_what_they_match(broker, clien
 
 
 @both_protocols
-def test_filters_of_an_old_session_deliver_nothing(broker, client, own, protocol):
-    own(broker.url, ["gone/#", "in/a"], protocol=protocol).ready().link.close()
-    owner = own(broker.url, ["in/#"], protocol=protocol).ready()
+def test_new_filters_keep_the_queue_and_old_ones_deliver_nothing(broker, client, own, protocol):
+    options = {"session": Session()}
+    own(broker.url, ["gone/#", "in/a"], options, protocol=protocol).ready().link.close()
+    for topic in [*["gone/a"] * 30, "in/a"]:
+        client.publish(topic, "queued")
+    owner = own(broker.url, ["in/#"], options, protocol=protocol).ready()
     for topic in ["gone/a", "in/a", "in/end"]:
         client.publish(topic, topic)
     owner.until(lambda: b"in/end" in owner.payloads)
-    assert owner.payloads == [b"in/a", b"in/end"]
+    assert owner.payloads == [b"queued", b"in/a", b"in/end"]
+    assert options["session"].filters == {"in/#"}
+
+
+@both_protocols
+def test_a_stale_session_is_discarded_and_the_next_one_lasts(broker, client, own, protocol, caplog):
+    own(broker.url, protocol=protocol).ready().link.close()
+    client.publish("in/x", "stale")
+    options = {"session": Session(stale=True), "will": ("out/will", b"offline")}
+    first = own(broker.url, options=options, protocol=protocol).ready()
+    first.link.close()
+    client.publish("in/x", "queued")
+    second = own(broker.url, options=options, protocol=protocol)
+    assert second.until(lambda: second.payloads) == [b"queued"]
+    assert (first.payloads, first.link.connections) == ([], 1)
+    assert (client.messages, warnings(caplog)) == ([], [])
 
 
 def test_own_messages_do_not_come_back(broker, client, own):
@@ -345,6 +364,20 @@ def test_a_refused_subscription_is_reported(scripted):
     wire.sendall(b"\x90\x04\x00\x01\x01\x80")
     assert owner.until(lambda: owner.link.refused_topics) == ["b"]
     assert owner.link.up
+
+
+def test_a_filter_that_the_broker_will_not_end_is_remembered(own, caplog):
+    session = Session(["a", "b"])
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        owner = own(f"mqtt://127.0.0.1:{server.getsockname()[1]}", ["c"], {"session": session})
+        owner.until(owner.link.fileno)
+        with server.accept()[0] as wire:
+            wire.sendall(b"\x20\x03\x00\x00\x00")
+            owner.until(lambda: owner.link.up)
+            assert session.filters == {"a", "b", "c"}
+            wire.sendall(b"\xb0\x05\x00\x01\x00\x11\x87")  # no such subscription; not authorized
+            owner.until(lambda: session.filters == {"b", "c"})
+            assert "subscription to b" in warnings(caplog)[0]
 
 
 def test_a_topic_that_is_not_text_is_skipped(scripted):

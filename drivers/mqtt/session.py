@@ -1,0 +1,32 @@
+"""What a broker keeps for a client between connections. It cannot be asked, so the client must remember."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Final
+
+MOST_REMOVED: Final = 1000  # filters waiting to be unsubscribed; beyond that the session is given up
+
+
+class Session:
+    """The owner saves it whenever `on_change` is called, and waits for that before it services a new link."""
+
+    def __init__(
+        self, filters: Iterable[str] = (), stale: bool = False, on_change: Callable[[], None] = lambda: None
+    ) -> None:
+        self.filters = set(filters)  # all that the broker may hold
+        self.stale = stale  # the broker must discard the session before it is used
+        self._on_change = on_change
+
+    def expect(self, wanted: Collection[str]) -> None:
+        """With no filters there is nothing to keep, and a link then connects without a session."""
+        if not wanted or len(self.filters.difference(wanted)) > MOST_REMOVED:
+            self.stale = True
+        self.filters = set(wanted) if self.stale else self.filters.union(wanted)
+        self._on_change()
+
+    def unsubscribed(self, filters: Iterable[str]) -> None:
+        self.filters.difference_update(filters)
+        self._on_change()
+
+    def discarded(self) -> None:
+        self.stale = False
+        self._on_change()
