@@ -10,11 +10,13 @@ from agent.daemon.intake import Intake
 from agent.daemon.reopening import Reopening
 from agent.daemon.sessions import Held
 from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.silence import Source
 from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matcher
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
 from drivers.mqtt.link import MqttLink
+from drivers.reading import Reading
 
 log = logging.getLogger("driftd")
 Listener = Callable[[str, bytes, bool], None]  # topic, payload, retained
@@ -22,6 +24,12 @@ Listener = Callable[[str, bytes, bool], None]  # topic, payload, retained
 
 def filters_of(sources: Sequence[MqttSource], listeners: Mapping[str, Listener]) -> list[str]:
     return [*(topic for source in sources for topic in source.topics), *listeners]
+
+
+def _feed(pipeline: Pipeline, intake: Intake, reading: Reading, source: Source) -> None:
+    pipeline.feed(reading, source)
+    if intake.on_reading:
+        intake.on_reading(reading.device)  # to which the pipeline has applied any alias
 
 
 class MqttInput:
@@ -77,7 +85,7 @@ class MqttInput:
         for _, takes, decoder, source in self._routes:
             if takes(topic):
                 for reading in decoder.decode(topic, payload):
-                    self._pipeline.feed(reading, source)
+                    _feed(self._pipeline, self._intake, reading, source)
                 return
 
 
@@ -120,6 +128,6 @@ class SerialInput:
         self._had_data = True
         for reading in self._decoder.feed(data):
             self._intake.messages += 1
-            self._pipeline.feed(reading, self._source)
+            _feed(self._pipeline, self._intake, reading, self._source)
         if self._decoder.header != self._notes.get(self._note, []):
             self._notes.keep(self._note, self._decoder.header)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
+from collections.abc import Callable
 
 log = logging.getLogger("driftd")
 LINES_A_PERIOD = 5
@@ -16,6 +17,7 @@ class Intake:
         self.messages = 0
         self.refused = 0
         self.last_refusal = ""
+        self.on_reading: Callable[[str], None] | None = None  # given the device that was just fed
         self._logged: set[str] = set()
         self._period_ends = -math.inf
 

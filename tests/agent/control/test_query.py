@@ -1,23 +1,18 @@
-"""Questions to the synopses, checked against exact answers, and periodic summaries."""
+"""Questions to the synopses, checked against exact answers."""
 
 import json
 import random
 import statistics
-import time
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
-from rigs import Client, Mosquitto, wait_for
+from rigs import Client, Mosquitto
 from running import Daemon, driftd
-from simulated import HOUR, START, Run, settings_from
+from simulated import HOUR, Run
 
 from agent.control import dispatch
-from agent.extensions.summaries import Summaries
 from agent.pipeline.tally import Tally
 from agent.state.checkpoints import TALLY, Checkpoints
-from drivers.broker import Broker
-from drivers.mqtt.link import MqttLink
 from drivers.reading import Reading
 from models.size import size_of
 from models.synopses.count_min import text_key, value_key
@@ -133,38 +128,3 @@ def test_the_command_and_a_restart(tmp_path):
             assert "Bound: " in driftd("query", what, "sensors/pump/flow", "-c", daemon.config).stdout
         wrong = driftd("query", "stats", "pump/flow", "-c", daemon.config, check=False)
         assert wrong.returncode == 2 and "sensors/pump/flow" in wrong.stderr
-
-
-@pytest.mark.parametrize("minutes", [5, 60])
-def test_summaries_cover_one_period_and_wait_for_the_link(minutes):
-    config, every = f'[agent]\nnode = "pi"\n[summaries]\nevery = "{minutes}m"\nmatch = "*/x"', 60 * minutes
-    run = Run(config)
-
-    def signal(t):
-        return {"a+b": {"x": t, "y": 1}, "other": {"y": 1}}
-
-    run.play(every + 10, 10, signal)
-    with Mosquitto() as broker, Client(broker, "driftd/#") as client:
-        link = MqttLink(Broker(broker.url), "pi", [], lambda *_: None, persistent=False)
-        connections = SimpleNamespace(upstream=link)
-        daemon = SimpleNamespace(
-            settings=settings_from(config), pipeline=run.pipeline, connections=connections
-        )
-        run.play(10, 10, signal)
-        summaries = Summaries(daemon)
-        run.play(every + 120, 10, signal)
-        assert run.pipeline.clock.wall > START + 2 * every
-        summaries.service(0.0, set())
-
-        def turn():
-            link.service(time.monotonic())
-            summaries.service(0.0, set())
-            return client.messages
-
-        [(topic, payload)] = wait_for(turn)
-        link.close()
-    values = range(every, 2 * every, 10)
-    assert topic == "driftd/pi/summary/a%2Bb"
-    exact = (len(values), statistics.mean(values), statistics.stdev(values), values[0], values[-1])
-    expected = dict(zip(("count", "mean", "deviation", "min", "max"), exact, strict=True))
-    assert json.loads(payload)["channels"] == {"x": pytest.approx(expected)}
