@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from models.units import DAY, HOUR, MINUTE
 
 
@@ -32,3 +34,14 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def nearest(wanted: str, names: Iterable[str], most: int = 5) -> list[str]:
+    """The names that `wanted` may be a slip for, the likeliest first.
+
+    By shared pairs of letters: difflib would hold up a daemon with thousands of channels.
+    """
+    pairs = {wanted[place : place + 2].lower() for place in range(len(wanted) - 1)}
+    shared = {name: sum(map(name.lower().__contains__, pairs)) for name in names}
+    near = [name for name, count in shared.items() if count > len(pairs) / 2]
+    return sorted(near, key=lambda name: (-shared[name], len(name)))[:most]
