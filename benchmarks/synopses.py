@@ -27,7 +27,7 @@ REPEATS = 5
 CASES = [
     ("The loop alone", "Moments()", "pass", None, ""),
     ("Mean and variance", "Moments()", "m.add(x)", stats.Var, "m.update(x)"),
-    ("Correlation", "Correlation()", "m.add(x, t)", stats.PearsonCorr, "m.update(x, t)"),
+    ("Correlation", "Line()", "m.add(x, t, 1e18)", stats.PearsonCorr, "m.update(x, t)"),
     (
         "Moving window of 60",
         "MovingWindow(60)",
@@ -73,7 +73,8 @@ MODULES = {
     "synopses.averages": "ExponentialAverage, MovingWindow",
     "synopses.count_min": "CountMin, text_key",
     "synopses.exponential_histogram": "ExponentialHistogram",
-    "synopses.moments": "Correlation, Moments",
+    "synopses.line": "Line",
+    "synopses.moments": "Moments",
     "synopses.quantiles": "Quantiles",
     "synopses.reservoir": "Reservoir",
     "synopses.summary": "Summary",

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from agent.base.errors import UsageError
+from agent.base.text import nearest
 from agent.control.control_socket import Json
 from agent.control.question import LEVELS, Question
 from agent.daemon.node import Node
@@ -16,6 +17,7 @@ from agent.pipeline.device import Device
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.tally import DEPTH
 from models.synopses.count_min import CountMin, text_key, value_key
+from models.synopses.line import Line
 from models.synopses.moments import Moments
 from models.synopses.summary import Summary
 
@@ -137,10 +139,10 @@ class Inquiry:
         xs, ys = means[by]
         if len(xs) < FEWEST_PAIRS:
             raise UsageError(f"a correlation needs {FEWEST_PAIRS} {by}s with both channels; found {len(xs)}")
-        if math.isnan(r := _pearson(xs, ys)):
+        if math.isnan(r := _correlation(xs, ys)):
             raise UsageError(f"there is no correlation to give: one channel's {by} means have not varied")
         # Neighbouring means resemble each other, so they are worth fewer independent ones (Bartlett).
-        memory = _pearson(xs[1:], xs[:-1]) * _pearson(ys[1:], ys[:-1])
+        memory = _correlation(xs[1:], xs[:-1]) * _correlation(ys[1:], ys[:-1])
         worth = len(xs) * (1.0 - memory) / (1.0 + memory) if memory > 0.0 else len(xs)
         reach = math.tanh(NORMAL_95 / math.sqrt(worth - 3.0)) if worth > 3.0 else 1.0
         # Fisher's interval, by the addition rule for tanh, which also holds where r is 1.
@@ -196,33 +198,27 @@ class Inquiry:
                 return device, name
         devices = self.pipeline.devices
         paths = [f"{name}/{channel}" for name, device in devices.items() for channel in device.channels]
-        raise UsageError(f"no channel {path} is watched{_near(path, paths)}")
+        raise UsageError(f"no channel {path} is watched{_suggestion(path, paths)}")
 
     def _hint(self, device: str) -> str:
-        return _near(device, list(self.pipeline.devices))
+        return _suggestion(device, self.pipeline.devices)
 
 
-def _near(wanted: str, names: list[str]) -> str:
-    """By shared pairs of letters: difflib would hold up a daemon with thousands of channels."""
-    pairs = {wanted[place : place + 2].lower() for place in range(len(wanted) - 1)}
-    shared = {name: sum(map(name.lower().__contains__, pairs)) for name in names}
-    near = [name for name in names if shared[name] > len(pairs) / 2]
-    near.sort(key=lambda name: (-shared[name], len(name)))
-    return f"; near matches: {', '.join(near[:5])}" if near else "; `driftd status` lists what is"
+def _suggestion(wanted: str, names: Iterable[str]) -> str:
+    near = nearest(wanted, names)
+    return f"; near matches: {', '.join(near)}" if near else "; `driftd status` lists what is"
 
 
-def _pearson(xs: list[float], ys: list[float]) -> float:
+def _correlation(xs: list[float], ys: list[float]) -> float:
     """NaN unless both vary."""
-    from statistics import StatisticsError, correlation  # it takes 1 MiB
-
-    try:
-        return max(-1.0, min(1.0, correlation(_rescaled(xs), _rescaled(ys))))
-    except StatisticsError:
-        return math.nan
+    line = Line()
+    for x, y in zip(_rescaled(xs), _rescaled(ys), strict=True):
+        line.add(x, y, math.inf)
+    return max(-1.0, min(1.0, line.correlation())) if line.xx and line.yy else math.nan
 
 
 def _rescaled(xs: list[float]) -> list[float]:
-    """From 0 to 1, or the product of two sums of squares could overflow."""
+    """From 0 to 1, or the squares of tiny differences would vanish."""
     low, high = min(xs), max(xs)
     return [(x - low) / (high - low or 1.0) for x in xs]
 

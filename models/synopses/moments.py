@@ -1,5 +1,5 @@
 # driftd: compile
-"""Mean, variance, range and correlation since a landmark."""
+"""Mean, variance and range since a landmark."""
 
 from __future__ import annotations
 
@@ -55,31 +55,3 @@ class Moments(Model):
     def deviation(self) -> float:
         """The sample standard deviation; NaN below two values."""
         return math.sqrt(self.variance())
-
-
-@final
-class Correlation(Model):
-    """The moments of two variables and of their product: exact up to rounding."""
-
-    SAVED_AS: ClassVar[str] = "correlation/1"
-
-    def __init__(self) -> None:
-        self.x = Moments()
-        self.y = Moments()
-        self.products = 0.0
-
-    def add(self, x: float, y: float) -> None:
-        check_value(y)  # or a bad y would leave x counted
-        offset = x - self.x.mean
-        self.x.add(x)
-        self.y.add(y)
-        self.products += offset * (y - self.y.mean)
-
-    def covariance(self) -> float:
-        """The sample covariance; NaN below two pairs."""
-        return self.products / (self.x.count - 1.0) if self.x.count > 1.0 else math.nan
-
-    def correlation(self) -> float:
-        """Pearson's r; NaN until both variables have varied."""
-        scale = math.sqrt(self.x.squares) * math.sqrt(self.y.squares)
-        return max(-1.0, min(1.0, self.products / scale)) if scale > 0.0 else math.nan

@@ -17,7 +17,8 @@ from models.size import size_of
 from models.synopses.averages import ExponentialAverage, MovingWindow
 from models.synopses.count_min import CountMin, text_key
 from models.synopses.exponential_histogram import ExponentialHistogram
-from models.synopses.moments import Correlation, Moments
+from models.synopses.line import Line
+from models.synopses.moments import Moments
 from models.synopses.packed import lane, narrow, set_lane, set_narrow
 from models.synopses.quantiles import Quantiles
 from models.synopses.reservoir import Reservoir
@@ -86,16 +87,16 @@ def test_moments_survive_a_large_offset_and_merge():
     assert_moments(merged, values)
 
 
-def test_correlation_is_exact_and_undefined_for_a_constant():
+def test_a_line_is_exact_and_finds_no_correlation_with_a_constant():
     xs = noise(300, 1e6)
     ys = [x * x % 1 - x for x in xs]
-    pairs, flat = Correlation(), Correlation()
+    pairs, flat = Line(), Line()
     for x, y in zip(xs, ys, strict=True):
-        pairs.add(x, y)
-        flat.add(x, 0.1)
+        pairs.add(x, y, math.inf)
+        flat.add(x, 0.1, math.inf)
     assert pairs.correlation() == pytest.approx(statistics.correlation(xs, ys))
-    assert pairs.covariance() == pytest.approx(statistics.covariance(xs, ys))
-    assert math.isnan(flat.correlation())
+    assert pairs.xy * 300 / 299 == pytest.approx(statistics.covariance(xs, ys))
+    assert (flat.yy, flat.correlation()) == (0, 0)
 
 
 def test_moving_averages_weigh_as_stated_and_forget_a_spike():
@@ -336,7 +337,7 @@ def test_impossible_arguments_are_refused(call):
 NUMERIC = {
     **dict.fromkeys([Moments, MovingWindow, ExponentialAverage, ExponentialHistogram], ("add", 1)),
     **dict.fromkeys([Reservoir, Quantiles], ("add", 1)),
-    **dict.fromkeys([Correlation, TiltedWindows, Summary], ("add", 2)),
+    **dict.fromkeys([TiltedWindows, Summary], ("add", 2)),
     **dict.fromkeys([Adwin, PageHinkley, Cusum], ("update", 1)),
 }
 ROWS = [(x + number // 1200, MIDNIGHT + 7.0 * number) for number, x in enumerate(noise(1600, 0, 0.1))]

@@ -10,7 +10,8 @@ from rigs import Client, Mosquitto
 from running import Daemon, driftd
 from simulated import HOUR, Run
 
-from agent.control import dispatch
+from agent.base.text import nearest
+from agent.control import dispatch, query
 from agent.pipeline.tally import Tally
 from agent.state.checkpoints import TALLY, Checkpoints
 from drivers.reading import Reading
@@ -128,3 +129,21 @@ def test_the_command_and_a_restart(tmp_path):
             assert "Bound: " in driftd("query", what, "sensors/pump/flow", "-c", daemon.config).stdout
         wrong = driftd("query", "stats", "pump/flow", "-c", daemon.config, check=False)
         assert wrong.returncode == 2 and "sensors/pump/flow" in wrong.stderr
+
+
+@pytest.mark.parametrize(
+    ("x_scale", "y_scale"), [(1.0, 1.0), (1e99, -1e99), (1e-200, 1e99), (1e-300, 1e-300)]
+)
+def test_correlation_does_not_depend_on_magnitude(x_scale, y_scale):
+    chance = random.Random(3)
+    xs = [chance.gauss(5, 1) for _ in range(60)]
+    ys = [chance.gauss(x, 1) for x in xs]
+    found = query._correlation([x * x_scale for x in xs], [y * y_scale for y in ys])
+    assert found * y_scale / abs(y_scale) == pytest.approx(statistics.correlation(xs, ys), abs=1e-14)
+
+
+def test_the_nearest_names_come_first():
+    names = ["barn/humidity", "barn/temperature2", "Barn/Temperature", "pump/flow"]
+    assert nearest("barn/temprature", iter(names)) == ["Barn/Temperature", "barn/temperature2"]
+    assert nearest("barn/temprature", names, 1) == ["Barn/Temperature"]
+    assert nearest("", names) == []
