@@ -10,7 +10,7 @@ from typing import Any
 
 from agent.base.text import size
 from agent.settings.tables import SettingError, as_table, setting
-from agent.settings.values import Glob, byte_size, glob, list_of, text, time_span
+from agent.settings.values import Glob, byte_size, device_name, glob, list_of, text, time_span
 from models.units import HOUR
 
 DEFAULT_MEMORY = 256 * 2**10
@@ -25,9 +25,9 @@ def _state(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerSettings:
-    device: str = setting(text)
+    device: str = setting(device_name)
     label: str = setting(text, "")
-    label_device: str = setting(text, "")
+    label_device: str = setting(device_name, "")
     label_holds: float | None = setting(time_span, None)
     ask_every: float = setting(time_span, HOUR)
     features: tuple[Glob, ...] = setting(list_of(glob), ())

@@ -54,7 +54,22 @@ def text(value: object) -> str:
 
 
 def glob(value: object) -> Glob:
-    return Glob(text(value))
+    pattern = text(value)
+    if (meant := _with_stars(pattern)) != pattern:
+        raise ExpectedError(f'a glob such as "{meant}", with * in place of MQTT\'s + and #')
+    return Glob(pattern)
+
+
+def device_name(value: object) -> str:
+    name = text(value)
+    if _with_stars(name) != name:
+        raise ExpectedError("one device's full name, as `driftd status` shows it, without MQTT's + or #")
+    return name
+
+
+def _with_stars(path: str) -> str:
+    """Only a whole level is an MQTT wildcard: `Na+` and `pump#2` are names."""
+    return "/".join("*" if level in ("+", "#") else level for level in path.split("/"))
 
 
 def flag(value: object) -> bool:

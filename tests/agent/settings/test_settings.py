@@ -97,3 +97,27 @@ def test_a_star_crosses_slashes_brackets_are_literal_and_later_tables_win():
 def test_broker_settings_that_cannot_work_are_named(key, value, told):
     with pytest.raises(SettingError, match=told):
         fill(Settings, {"mqtt": {key: value}})
+
+
+GLOBS = [
+    '[[channel]]\nmatch = "{}"',
+    '[[peers]]\nmatch = "{}"',
+    '[[alias]]\nname = "a"\nmatch = "{}"',
+    '[summaries]\nmatch = ["a/*", "{}"]',
+    '[[learner]]\ndevice = "a"\nfeatures = ["{}"]',
+]
+DEVICES = ['[[learner]]\ndevice = "{}"', '[[learner]]\ndevice = "a"\nlabel_device = "{}"']
+
+
+@pytest.mark.parametrize("table", GLOBS + DEVICES)
+@pytest.mark.parametrize(("written", "meant"), [("#", "*"), ("barn/+/Na+", "barn/*/Na+"), ("+/a/#", "*/a/*")])
+def test_mqtt_wildcards_are_refused_with_what_to_write(table, written, meant):
+    with pytest.raises(SettingError) as refusal:
+        settings_from(table.format(written))
+    assert (f'such as "{meant}"' if table in GLOBS else "one device's full name") in str(refusal.value)
+
+
+@pytest.mark.parametrize("table", GLOBS + DEVICES)
+@pytest.mark.parametrize("name", ["tank/Na+", "pump#2/flow", "+5V/++"])
+def test_a_name_may_contain_a_plus_or_a_hash(table, name):
+    assert name in repr(settings_from(table.format(name)))
