@@ -3,11 +3,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Final, final
 
 from drivers.formats import roles
+from drivers.formats.allowance import Allowance
 from drivers.formats.ecosystems import DESCRIBING_TAGS, Dialect
-from drivers.formats.limits import MAX_FIELDS, MAX_REMEMBERED, MAX_TEXT_LENGTH, RefusedError, check_name
+from drivers.formats.limits import (
+    MAX_FIELDS,
+    MAX_LINE_BYTES,
+    MAX_TEXT_LENGTH,
+    NAME_TOO_LONG,
+    RefusedError,
+    check_name,
+)
+from drivers.formats.memo import Memo
 from drivers.formats.options import DecodeOptions
 from drivers.formats.stamps import epoch_time, unambiguous_time
 from drivers.formats.values import finite, parse_number
@@ -15,6 +25,7 @@ from drivers.reading import Reading
 
 LONE_VALUE: Final = "value"
 _CHANNEL: Final[int] = roles.CHANNEL
+_LONGEST: Final[int] = MAX_LINE_BYTES  # text past this is cut unread, since each look at it makes a copy
 
 
 def time_of(value: object) -> float | None:
@@ -31,17 +42,16 @@ class Naming:
     def __init__(self, dialect: Dialect, options: DecodeOptions) -> None:
         self._dialect = dialect
         self.options = options
-        self._roles: dict[str, int] = {}
+        self._roles = Memo()
         self.keys: list[str] = list(dialect.keys)
         self.strip: str = dialect.strip
 
     def role(self, name: str) -> int:
-        role = self._roles.get(name)
+        role = self._roles.known.get(name)
         if role is None:
             check_name(name)
-            if len(self._roles) >= MAX_REMEMBERED:
-                self._roles.clear()
-            role = self._roles[name] = roles.role_of(name, self._dialect, self.options)
+            role = roles.role_of(name, self._dialect, self.options)
+            self._roles.keep(name, role)
         return role
 
     def is_identity(self, name: str) -> bool:
@@ -57,6 +67,7 @@ class Fields:
         self.understood = False  # something was left out on purpose, so an empty reading is no error
         self._naming = naming
         self._identity: list[tuple[int, str, str]] | None = None
+        self._identity_length = 0
         self._count = 0
 
     def count(self, fields: int) -> None:
@@ -72,7 +83,7 @@ class Fields:
 
     def add_text(self, name: str, text: str) -> None:
         """Add a field that came as text, which may hold a number. Empty text was not reported."""
-        text = text.strip()
+        text = text.strip() if len(text) <= _LONGEST else text[:_LONGEST]
         if not text:
             return
         role = self._naming.role(name)
@@ -99,6 +110,9 @@ class Fields:
     def identify(self, place: int, name: str, part: str) -> None:
         """Add a part to the device's name. Parts are ordered by place, then by name."""
         check_name(part)
+        self._identity_length += len(part)
+        if self._identity_length > _LONGEST:
+            raise RefusedError(NAME_TOO_LONG)
         if self._identity is None:
             self._identity = []
         self._identity.append((place, name, part))
@@ -131,11 +145,15 @@ class Fields:
         return True
 
 
-def readings_of(found: list[Fields], device: str) -> list[Reading]:
+def readings_of(found: Iterable[Fields], device: str) -> list[Reading]:
     readings: list[Reading] = []
+    allowance: Allowance | None = None
     for fields in found:
         reading = fields.reading(device)
         if reading is not None:
+            if readings:  # the limits on fields bound the first, which is usually the only one
+                allowance = Allowance() if allowance is None else allowance
+                allowance.admit(reading)
             readings.append(reading)
     return readings
 

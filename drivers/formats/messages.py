@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Final, final
 
 from drivers.formats import topics
+from drivers.formats.allowance import Allowance
 from drivers.formats.ecosystems import AVAILABILITY_WORDS, NO_STATE_WORDS
 from drivers.formats.fields import LONE_VALUE, readings_of
 from drivers.formats.limits import (
@@ -15,12 +16,13 @@ from drivers.formats.limits import (
     MAX_LINE_BYTES,
     MAX_MESSAGE_BYTES,
     MAX_READINGS,
-    MAX_REMEMBERED,
     MAX_TEXT_LENGTH,
     MAX_TOPIC_LENGTH,
     TOO_MANY_READINGS,
     RefusedError,
+    TooLargeError,
 )
+from drivers.formats.memo import Memo
 from drivers.formats.options import DecodeOptions
 from drivers.formats.parsers.json import load_json
 from drivers.formats.recogniser import PROSE, Recogniser, as_text, is_log
@@ -29,9 +31,16 @@ from drivers.reading import Reading
 
 _WORDS: Final = re.compile(r"\w[\w .-]*")
 
+# What follows from a topic's name, as bits.
+_IGNORED: Final = 1
+_HOLDS_VALUE: Final = 2
+_ANNOUNCES: Final = 4
+
 
 def _announced(text: str, switches: bool) -> bool | None:
     """Whether a payload says online or offline."""
+    if len(text) > MAX_LINE_BYTES:
+        return None
     if text.startswith("{") and switches:
         document = load_json(text)
         if isinstance(document, dict):
@@ -43,15 +52,12 @@ def _announced(text: str, switches: bool) -> bool | None:
     return online
 
 
-@final
-class _Topic:
-    def __init__(self, name: str, options: DecodeOptions) -> None:
-        if len(name) > MAX_TOPIC_LENGTH:
-            raise RefusedError(f"a topic is longer than {MAX_TOPIC_LENGTH} characters")
-        why = topics.ignored_because(name, options)
-        self.ignored = bool(why)
-        self.holds_value = topics.holds_value(name, options)
-        self.speaks_for = topics.speaks_for(name, why)
+def _about(topic: str, options: DecodeOptions) -> int:
+    if len(topic) > MAX_TOPIC_LENGTH:
+        raise RefusedError(f"a topic is longer than {MAX_TOPIC_LENGTH} characters")
+    why = topics.ignored_because(topic, options)
+    about = _IGNORED if why else _HOLDS_VALUE if topics.holds_value(topic, options) else 0
+    return about | _ANNOUNCES if topics.may_announce(topic, why) else about
 
 
 @final
@@ -62,7 +68,7 @@ class MessageDecoder:
         self._refuse = refuse
         self._options = DecodeOptions() if options is None else options
         self._formats = Recogniser(self._options)  # never offered a header, so topics stay apart
-        self._topics: dict[str, _Topic] = {}
+        self._topics = Memo()
 
     def ignored_because(self, topic: str) -> str:
         """What the topic carries in place of readings, or "" if it may carry readings."""
@@ -76,12 +82,11 @@ class MessageDecoder:
             return []
 
     def _decode(self, topic: str, payload: bytes) -> list[Reading]:
-        about = self._topics.get(topic)
+        about = self._topics.known.get(topic)
         if about is None:
-            if len(self._topics) >= MAX_REMEMBERED:
-                self._topics.clear()
-            about = self._topics[topic] = _Topic(topic, self._options)
-        if about.ignored and not about.speaks_for:
+            about = _about(topic, self._options)
+            self._topics.keep(topic, about)
+        if about == _IGNORED:
             return []
         if len(payload) > MAX_MESSAGE_BYTES:
             raise RefusedError(f"a message is larger than {MAX_MESSAGE_BYTES} bytes")
@@ -89,29 +94,31 @@ class MessageDecoder:
         stripped = text.strip()
         if not stripped:
             return []  # how a retained message is cleared
-        if about.speaks_for:
-            online = _announced(stripped, about.ignored)
+        if about & _ANNOUNCES:
+            online = _announced(stripped, about & _IGNORED != 0)
             if online is not None:
-                notice = Reading(about.speaks_for, {})
+                notice = Reading(topics.speaks_for(topic), {})
                 notice.online = online
                 return [notice]
-            if about.ignored:
+            if about & _IGNORED:
                 return []
-        formats = self._formats
-        if not about.holds_value and stripped[0] == '"' and formats.of_documents:
+        formats, holds_value = self._formats, about & _HOLDS_VALUE != 0
+        if not holds_value and stripped[0] == '"' and formats.of_documents:
             return []  # a lone value in JSON's quotes
         found = formats.document(stripped, not formats.auto)
         if found is not None:
             return readings_of(found, topic)
-        return self._decode_other(topic, about, payload, text)
+        return self._decode_other(topic, holds_value, payload, text, stripped)
 
-    def _decode_other(self, topic: str, about: _Topic, payload: bytes, text: str) -> list[Reading]:
-        formats, stripped = self._formats, text.strip()
+    def _decode_other(
+        self, topic: str, holds_value: bool, payload: bytes, text: str, stripped: str
+    ) -> list[Reading]:
+        formats = self._formats
         short = len(payload) <= MAX_LINE_BYTES
         if short and formats.value is not None and not formats.columns.has_names():
             number = formats.value.number(stripped, True)
             if number is not None:
-                return [Reading(topic, {LONE_VALUE: number})] if about.holds_value else []
+                return [Reading(topic, {LONE_VALUE: number})] if holds_value else []
         for parser in formats.of_bytes:
             found = parser.message(payload)
             if found is not None:
@@ -123,23 +130,25 @@ class MessageDecoder:
             return readings
         if not short:
             raise RefusedError(LINE_TOO_LONG)
-        if not about.holds_value and "=" not in text and "," not in text and " " not in stripped:
+        if not holds_value and "=" not in text and "," not in text and " " not in stripped:
             return []  # an address or a date
         fields = formats.text(text)
         if fields is not None:
             return readings_of([fields], topic)
-        return self._decode_words(topic, stripped) if about.holds_value else []
+        return self._decode_words(topic, stripped) if holds_value else []
 
     def _decode_lines(self, topic: str, text: str) -> list[Reading] | None:
         """None unless some line is in a format that has a reading a line. A bad line costs only itself."""
-        lines = text.split("\n")
+        lines = text.split("\n", MAX_READINGS)
         if len(lines) > MAX_READINGS:
             raise RefusedError(TOO_MANY_READINGS)
         readings: list[Reading] = []
+        allowance = Allowance() if len(lines) > 1 else None
         found = False
         problem = ""
-        for each in lines:
-            line = each.strip()
+        lines.reverse()
+        while lines:  # each is freed as its reading is made
+            line = lines.pop().strip()
             if not line or line[0] == "#":
                 continue
             try:
@@ -149,7 +158,13 @@ class MessageDecoder:
                 if fields is None:
                     problem = "a line is not in the format of the others"
                     continue
-                readings += readings_of([fields], topic)
+                reading = fields.reading(topic)
+                if reading is not None:
+                    if allowance is not None:
+                        allowance.admit(reading)
+                    readings.append(reading)
+            except TooLargeError:
+                raise
             except RefusedError as error:
                 problem = str(error)
             found = True

@@ -6,6 +6,7 @@ A parser gives None for input in another format, and raises `RefusedError` for d
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
@@ -31,9 +32,9 @@ class Parser:
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class DocumentParser(Parser):
-    """A whole message or line that may hold several readings."""
+    """A whole message or line that may hold several readings. Many are best made one at a time."""
 
-    def parse(self, text: str) -> list[Fields] | None:
+    def parse(self, text: str) -> Iterable[Fields] | None:
         raise NotImplementedError
 
 

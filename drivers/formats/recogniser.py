@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Final, final
 
@@ -55,7 +56,7 @@ class Recogniser:
         self.value = next((each for each in parsers if isinstance(each, LoneValue)), None)
         self.columns = next((each for each in parsers if isinstance(each, Columns)), Columns(naming))
 
-    def document(self, stripped: str, any_start: bool) -> list[Fields] | None:
+    def document(self, stripped: str, any_start: bool) -> Iterable[Fields] | None:
         first = stripped[0]
         if first == "[" and self.auto and is_log(stripped):
             return None

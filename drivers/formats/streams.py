@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Final, final
 
 from drivers.formats.fields import LONE_VALUE, Fields, readings_of
@@ -66,7 +66,7 @@ class StreamDecoder:
         """The input has ended, so a last line needs no line ending."""
         return self.feed(b"\n")
 
-    def _parse(self, line: bytes) -> list[Fields]:
+    def _parse(self, line: bytes) -> Iterable[Fields]:
         formats = self._formats
         maybe_cut = self._maybe_cut
         self._maybe_cut = False
@@ -74,9 +74,9 @@ class StreamDecoder:
             raise RefusedError(LINE_TOO_LONG)
         if not maybe_cut:
             for parser in formats.of_bytes:
-                found = parser.line(line)
-                if found is not None:
-                    return found
+                completed = parser.line(line)
+                if completed is not None:
+                    return completed
         text = as_text(line)
         clock = _CLOCK.match(text) if text.startswith("[") or " -> " in text else None
         if clock is not None:

@@ -20,10 +20,14 @@ def ignored_because(topic: str, options: DecodeOptions) -> str:
     return next((why for why, pattern in ecosystems.IGNORED_TOPICS.items() if pattern.fullmatch(topic)), "")
 
 
-def speaks_for(topic: str, why_ignored: str) -> str:
-    """The device whose availability the topic may announce, or ""."""
-    pattern = {AVAILABILITY: ecosystems.AVAILABILITY_TOPIC, "": ecosystems.STATUS_TOPIC}.get(why_ignored)
-    match = pattern.fullmatch(topic) if pattern else None
+def may_announce(topic: str, why_ignored: str) -> bool:
+    """Whether the topic may say that a device is online or offline."""
+    return why_ignored == AVAILABILITY or (not why_ignored and bool(ecosystems.STATUS_TOPIC.fullmatch(topic)))
+
+
+def speaks_for(topic: str) -> str:
+    """The device that such a topic is about."""
+    match = ecosystems.AVAILABILITY_TOPIC.fullmatch(topic) or ecosystems.STATUS_TOPIC.fullmatch(topic)
     return match[1] if match else ""
 
 

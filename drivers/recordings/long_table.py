@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final, final
 
 from drivers.formats.fields import LONE_VALUE
-from drivers.formats.limits import MAX_FIELDS, MAX_REMEMBERED
+from drivers.formats.limits import MAX_FIELDS
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.numbers import MISSING
@@ -17,6 +17,7 @@ from drivers.recordings.table import DEVICE, Column
 
 _NO_STATE: Final = MISSING | {"", "unavailable", "unknown"}
 _MOST_GATHERED: Final = 16_384  # values
+_MOST_SERIES: Final = 4096
 
 
 @final
@@ -76,7 +77,7 @@ class LongTable:
             except RowError as error:
                 counts.skip(line, str(error))
                 return None
-            if len(self._series) == MAX_REMEMBERED:
+            if len(self._series) == _MOST_SERIES:
                 self._series.clear()
             self._series[device, channel] = series
         if not series.wanted:

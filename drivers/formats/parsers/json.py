@@ -5,11 +5,21 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from typing import ClassVar, Final, final
 
 from drivers.formats.ecosystems import BATCH_KEY, DIALECTS
 from drivers.formats.fields import LONE_VALUE, Fields, Naming
-from drivers.formats.limits import MAX_NESTING, MAX_READINGS, TOO_MANY_READINGS, RefusedError
+from drivers.formats.limits import (
+    MAX_JSON_BYTES,
+    MAX_NAME_LENGTH,
+    MAX_NESTING,
+    MAX_READINGS,
+    NAME_TOO_LONG,
+    TOO_MANY_READINGS,
+    RefusedError,
+    TooLargeError,
+)
 from drivers.formats.parser import DocumentParser
 from drivers.formats.stamps import TIME_NAMES
 from drivers.formats.values import FAILED_READS, NAN
@@ -17,10 +27,16 @@ from drivers.formats.values import FAILED_READS, NAN
 # Integers as floats: a number of a thousand digits then costs nothing, and becomes infinite.
 _decode: Final = json.JSONDecoder(parse_int=float).raw_decode
 _STRING_OR_FAILED_READ: Final = re.compile(
-    rf'("[^"\\]*(?:\\.[^"\\]*)*"?)|[-+]?\b(?:{"|".join(FAILED_READS)})\b', re.IGNORECASE
+    rf'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)|[-+]?\b(?:{"|".join(FAILED_READS)})\b', re.IGNORECASE
 )
 _lacks_markers: Final = frozenset(dialect.keys[0] for dialect in DIALECTS).isdisjoint
 _TOO_DEEP: Final = f"JSON is nested more than {MAX_NESTING} deep"
+_LONGEST_NAME: Final[int] = MAX_NAME_LENGTH
+_OBJECT_BYTES: Final = 184
+_ARRAY_BYTES: Final = 88
+_STRING_BYTES: Final = 52
+_VALUE_BYTES: Final = 32
+_SHORT: Final[int] = MAX_JSON_BYTES // _OBJECT_BYTES  # too short to reach the limit
 
 
 @final
@@ -32,10 +48,15 @@ class Json(DocumentParser):
         super().__init__(naming)
         self._dialects = [] if self.certain else [Naming(dialect, naming.options) for dialect in DIALECTS]
 
-    def parse(self, text: str) -> list[Fields] | None:
+    def parse(self, text: str) -> Iterable[Fields] | None:
         document = load_json(text)
         batch = _split_batch(document)
-        return [self._flatten(document)] if batch is None else [self._flatten(each) for each in batch]
+        return [self._flatten(document)] if batch is None else self._flatten_each(batch)
+
+    def _flatten_each(self, batch: list[object]) -> Iterator[Fields]:
+        batch.reverse()
+        while batch:  # each object is freed as its reading is made
+            yield self._flatten(batch.pop())
 
     def _flatten(self, document: object) -> Fields:
         fields = Fields(self._naming_of(document) if isinstance(document, dict) else self.naming)
@@ -55,16 +76,27 @@ class Json(DocumentParser):
 
 
 def load_json(stripped: str) -> object:
+    if len(stripped) > _SHORT:
+        _check_size(stripped)
     try:
         try:
             return _load(stripped)
         except json.JSONDecodeError:
             # printf writes a failed read as a bare `nan`, which must not cost the other fields.
-            return _load(_STRING_OR_FAILED_READ.sub(_string_or_null, stripped))
+            return _load(_with_nulls(stripped))
     except json.JSONDecodeError as error:
         raise RefusedError(f"bad JSON: {error.msg}") from None
     except RecursionError:
         raise RefusedError(_TOO_DEEP) from None
+
+
+def _check_size(text: str) -> None:
+    """Before parsing, since `[]` takes forty times its length."""
+    strings = max(0, text.count('"') // 2 - text.count('":'))  # without the keys, which are shared
+    size = _OBJECT_BYTES * text.count("{") + _ARRAY_BYTES * text.count("[") + _STRING_BYTES * strings
+    if size + _VALUE_BYTES * text.count(",") > MAX_JSON_BYTES:
+        unclosed = text.count("[") + text.count("{") - text.count("]") - text.count("}")
+        raise RefusedError(_TOO_DEEP) if unclosed > MAX_NESTING else TooLargeError()
 
 
 def _split_batch(document: object) -> list[object] | None:
@@ -88,8 +120,14 @@ def _load(stripped: str) -> object:
     return document
 
 
-def _string_or_null(match: re.Match[str]) -> str:
-    return match.group(1) or "null"
+def _with_nulls(text: str) -> str:
+    """Unlike `sub`, this keeps no piece for each string that it passes over."""
+    mended, done = bytearray(), 0
+    for match in _STRING_OR_FAILED_READ.finditer(text):
+        if match.lastindex is None:
+            mended.extend(text[done : match.start()].encode() + b"null")
+            done = match.end()
+    return mended.decode() + text[done:] if done else text
 
 
 def _add(fields: Fields, name: str, value: object, depth: int) -> None:
@@ -103,6 +141,8 @@ def _add(fields: Fields, name: str, value: object, depth: int) -> None:
         fields.add_number(name, NAN)
     elif depth == MAX_NESTING:
         raise RefusedError(_TOO_DEEP)
+    elif len(name) > _LONGEST_NAME:  # or every level below would copy it
+        raise RefusedError(NAME_TOO_LONG)
     elif isinstance(value, dict):
         fields.count(len(value))
         _add_members(fields, name + "." if depth else "", value, depth + 1)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
+from drivers.formats.allowance import Allowance
 from drivers.formats.fields import LONE_VALUE, Fields, Naming
 from drivers.formats.limits import MAX_READINGS, TOO_MANY_READINGS, RefusedError
 from drivers.formats.parser import DocumentParser
@@ -10,14 +13,17 @@ from drivers.formats.stamps import epoch_time
 from drivers.formats.values import NAN
 
 _VALUE_KEYS = ("v", "vb", "vs", "s", "vd")
-_KEYS = frozenset((*_VALUE_KEYS, "bn", "bt", "bu", "bv", "bs", "bver", "n", "u", "t", "ut"))
+_BASE_KEYS = frozenset(("bn", "bt", "bv", "bs"))
+_KEYS = frozenset((*_VALUE_KEYS, *_BASE_KEYS, "bu", "bver", "n", "u", "t", "ut"))
 
 
 class SenMl(DocumentParser):
     EXAMPLE = b'[{"bn": "well/", "n": "level", "v": 21.5}]'
     STARTS = "["
 
-    def parse(self, text: str) -> list[Fields] | None:
+    def parse(self, text: str) -> Iterable[Fields] | None:
+        if not self.certain and 'n"' not in text:
+            return None  # with no "n" or "bn" it is other JSON, which need not be parsed twice
         document = load_json(text)
         return _moments(document, self.naming) if self.certain or _is_pack(document) else None
 
@@ -31,7 +37,7 @@ def _is_pack(records: object) -> bool:
     )
 
 
-def _moments(records: object, naming: Naming) -> list[Fields]:
+def _moments(records: object, naming: Naming) -> Iterator[Fields]:
     """One set of fields for each time in the pack, the oldest first."""
     if not isinstance(records, list):
         raise RefusedError("a SenML pack is not a list")
@@ -39,11 +45,15 @@ def _moments(records: object, naming: Naming) -> list[Fields]:
         raise RefusedError(TOO_MANY_READINGS)
     base: dict[str, object] = {}
     moments: dict[float, Fields] = {}
-    for given in records:
+    names = Allowance()  # a base name is repeated in each
+    records.reverse()
+    while records:  # each is freed once it is read
+        given = records.pop()
         if not isinstance(given, dict):
             raise RefusedError("a SenML record is not an object")
         record = base | given
-        base = {key: record[key] for key in ("bn", "bt", "bv", "bs") if key in record}
+        if not _BASE_KEYS.isdisjoint(given):
+            base = {key: record[key] for key in _BASE_KEYS if key in record}
         key = next((key for key in _VALUE_KEYS if key in record), None)
         if key is None:
             continue
@@ -54,12 +64,14 @@ def _moments(records: object, naming: Naming) -> list[Fields]:
             fields.time = epoch_time(time)  # a relative time is too small to be one
             fields.understood = True
         fields.count(1)
-        name = _text(record, "bn") + _text(record, "n") or LONE_VALUE
+        if key == "vd":
+            continue
+        name = names.shared(_text(record, "bn") + _text(record, "n") or LONE_VALUE)
         if key == "vs":
             fields.add_word(name, _text(record, key))
-        elif key != "vd":
+        else:
             fields.add_number(name, _number(record, key) + _number(record, "b" + key))
-    return [moments[time] for time in sorted(moments)]
+    return map(moments.pop, sorted(moments))
 
 
 def _number(record: dict[str, object], key: str) -> float:

@@ -13,6 +13,7 @@ _CHECKSUM = b"Checksum\t"
 _CR = 13
 _LF = 10
 _MAX_LINES = 64  # about three times what the protocol allows
+_MAX_FIELD_BYTES = 256  # about six times
 _HEX_FRAME = re.compile(rb":[0-9A-F]{3,}$")
 _FIELD = re.compile(rb"[A-Za-z][\w#]{0,15}\t[^\t]{0,40}")
 _HEX_VALUE = re.compile(r"0x[0-9A-Fa-f]{1,8}")
@@ -72,6 +73,8 @@ class VeDirect(ByteParser):
         frame = _HEX_FRAME.search(line) if b":" in line else None
         if frame is not None:
             self._interrupted = line[: frame.start()][:64]
+        elif len(line) > _MAX_FIELD_BYTES:
+            raise RefusedError(f"a VE.Direct line is longer than {_MAX_FIELD_BYTES} bytes")
         elif line:
             self._lines.append(line)
         return []
