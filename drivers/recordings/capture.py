@@ -4,8 +4,10 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Final, final
 
 from drivers.formats.messages import MessageDecoder
@@ -14,6 +16,7 @@ from drivers.reading import Reading
 from drivers.recordings.errors import RowError
 from drivers.recordings.kinds import ARRIVAL
 from drivers.recordings.lines import check_length
+from drivers.recordings.mending import Mender, Stamped
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
@@ -23,11 +26,28 @@ _decode: Final = json.JSONDecoder().raw_decode
 
 
 @final
+class _Record:
+    """A message on a topic, or bytes from a port. `left_out` says what it is if it is not to be decoded."""
+
+    def __init__(self, stamp: float, name: str, data: bytes, is_serial: bool, left_out: str) -> None:
+        self.stamp = stamp  # as it was written
+        self.name = name
+        self.data = data
+        self.is_serial = is_serial
+        self.left_out = left_out
+
+
+def _is_unstamped(row: Stamped) -> bool:
+    return row[0] != row[0]
+
+
+@final
 class Capture:
     def __init__(self, counts: RowCounts, own_topics: tuple[str, ...], keep: list[str] | None) -> None:
         self._keep = {name.lower() for name in keep or ()}
-        self.arrival: float | None = None
-        self._line = 0
+        self.arrival: float | None = None  # of the latest reading
+        self._line = 0  # being decoded
+        self._stamp = math.nan  # the latest that was read, which may be further on
         self._counts = counts
         self._own_topics = own_topics
         self._times = Times([0], "ymd", "")
@@ -35,31 +55,72 @@ class Capture:
         self._ports: dict[str, StreamDecoder] = {}
 
     def readings(self, lines: Iterator[str]) -> Iterator[Reading]:
+        for unstamped, records in groupby(self._records(lines), _is_unstamped):
+            if unstamped:  # then the payloads' own stamps are the clock
+                for time, _, reading in Mender(self._counts).in_order(self._by_own_stamps(records)):
+                    if reading.time is not None:
+                        reading.time = time
+                    yield self._narrowed(reading)
+            else:
+                for arrival, line, record in Mender(self._counts).in_order(records):
+                    self.arrival = arrival
+                    for reading in self._decoded(line, record, arrival):
+                        yield self._narrowed(reading)
+
+    def _records(self, lines: Iterator[str]) -> Iterator[Stamped]:
+        """They are decoded only in their turn, since readings take far more room than their message."""
+        number = 0
         for line in lines:
-            self._line += 1
+            number += 1
             if not line or line.isspace():
                 continue
             try:
                 check_length(line)
-                readings = self._json(line) if line.startswith("{") else self._plain(line)
+                record = self._json(line) if line.startswith("{") else self._plain(line)
             except RowError as error:
-                self._counts.skip(self._line, str(error))
+                self._counts.skip(number, str(error))
             else:
-                self._counts.rows += len(readings)
-                for reading in readings:
-                    yield self._narrowed(reading)
+                yield self._stamp, number, record
+
+    def _by_own_stamps(self, records: Iterator[Stamped]) -> Iterator[Stamped]:
+        time = math.nan
+        for _, line, record in records:
+            for reading in self._decoded(line, record, math.nan):
+                time = time if reading.time is None else reading.time
+                yield time, line, reading
+
+    def _decoded(self, line: int, record: _Record, arrival: float) -> list[Reading]:
+        self._line = line
+        if record.left_out:
+            self._counts.leave_out(record.left_out)
+            return []
+        if not record.is_serial:
+            readings = self._messages.decode(record.name, record.data)
+        elif record.name in self._ports or len(self._ports) < _MOST_PORTS:
+            readings = self._port(record.name).feed(record.data)
+        else:
+            self._counts.skip(line, f"more than {_MOST_PORTS} serial ports")
+            return []
+        if arrival != record.stamp:
+            for reading in readings:  # a payload may repeat the mistyped date
+                if reading.time is not None and abs(reading.time - record.stamp) < abs(
+                    reading.time - arrival
+                ):
+                    reading.time += arrival - record.stamp
+        self._counts.rows += len(readings)
+        return readings
 
     def _narrowed(self, reading: Reading) -> Reading:
         if self._keep:
             reading.values = {name: v for name, v in reading.values.items() if name.lower() in self._keep}
         return reading
 
-    def _plain(self, line: str) -> list[Reading]:
+    def _plain(self, line: str) -> _Record:
         first, _, rest = line.partition(" ")
         stamped = ARRIVAL.fullmatch(first) is not None
         message = rest if stamped else line
         topic, space, payload = message.partition(" ")
-        if not topic or not space or (not stamped and self.arrival is not None):
+        if not topic or not space or (not stamped and not math.isnan(self._stamp)):
             raise RowError("not a message; capture payloads of several lines with -F %j")
         if stamped:
             self._arrive(first)
@@ -67,17 +128,16 @@ class Capture:
             topic, payload = match[1], match[2]
         return self._message(topic, "" if payload == "(null)" else payload)
 
-    def _json(self, line: str) -> list[Reading]:
+    def _json(self, line: str) -> _Record:
         try:
             record, end = _decode(line)
             if line[end:].strip():
                 raise ValueError(line)
             self._arrive(record.get("tst"))
             if "serial" in record:
-                return self._port(str(record["serial"])).feed(record["data"].encode("latin-1"))
+                return _Record(self._stamp, str(record["serial"]), record["data"].encode("latin-1"), True, "")
             if record.get("retain"):
-                self._counts.leave_out("retained messages")
-                return []
+                return _Record(self._stamp, "", b"", False, "retained messages")
             topic, payload = str(record["topic"]), record.get("payload")
             if not isinstance(payload, str):
                 payload = "" if payload is None else json.dumps(payload)
@@ -88,18 +148,14 @@ class Capture:
     def _arrive(self, stamp: object) -> None:
         if stamp is not None:
             # Mosquitto writes local time, a Z that is not meant, and the real offset.
-            self.arrival = self._times.parse(str(stamp).replace("Z+", "+").replace("Z-", "-"))
+            self._stamp = self._times.parse(str(stamp).replace("Z+", "+").replace("Z-", "-"))
 
-    def _message(self, topic: str, payload: str) -> list[Reading]:
-        if topic.startswith(self._own_topics):
-            self._counts.leave_out("messages from driftd itself")
-            return []
-        return self._messages.decode(topic, payload.encode(errors="replace"))
+    def _message(self, topic: str, payload: str) -> _Record:
+        left_out = "messages from driftd itself" if topic.startswith(self._own_topics) else ""
+        return _Record(self._stamp, topic, payload.encode(errors="replace"), False, left_out)
 
     def _port(self, name: str) -> StreamDecoder:
         if name not in self._ports:
-            if len(self._ports) == _MOST_PORTS:
-                raise RowError(f"more than {_MOST_PORTS} serial ports")
             self._ports[name] = StreamDecoder(name, self._refuse)
         return self._ports[name]
 

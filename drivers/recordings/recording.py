@@ -61,10 +61,15 @@ class Recording:
         return self._lines.progress()
 
     def notes(self) -> Iterator[str]:
-        """What did not become values."""
-        if self.counts.skipped:
-            rows = "1 row" if self.counts.skipped == 1 else f"{self.counts.skipped:,} rows"
-            yield f"{rows} could not be read, the first at {self.counts.first_problem}."
+        """What did not become values, and what was not taken as written."""
+        counts = self.counts
+        if counts.skipped:
+            yield f"{_rows(counts.skipped)} could not be read, the first at {counts.first_problem}."
+        if counts.redated:
+            yield (
+                f"{_rows(counts.redated)} seemed to have a mistyped date, the first at line "
+                f"{counts.first_redated}. Each was checked at the time that the rows around it suggest."
+            )
         for kind, count in self.counts.left_out.items():
             yield f"Left out {kind}: {count:,}."
         if self._sheet and not self._hints.label and (names := self._sheet.text_columns()):
@@ -76,6 +81,10 @@ class Recording:
     def _end(self) -> Iterator[Reading]:
         self.counts.check(True)
         yield from ()
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def _capture(counts: RowCounts, hints: Hints, own_topics: tuple[str, ...]) -> Capture:

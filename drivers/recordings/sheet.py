@@ -12,6 +12,7 @@ from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.layout import cells_of, column, index_of, mostly
 from drivers.recordings.lines import Lines, sample_of
 from drivers.recordings.long_table import LongTable
+from drivers.recordings.mending import Mender
 from drivers.recordings.numbers import is_number
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import EMPTY, RULE, Rows
@@ -44,18 +45,26 @@ class Sheet:
         free = [i for i, name in enumerate(header) if name and not (times and i in times.columns)]
         device = self._find_device(free)
         free = [index for index in free if index != device]
+        self._series = (
+            [device] if device >= 0 else []
+        )  # the columns that tell one series of times from another
         self._table = self._long_table(device, free) or self._wide_table(device, free)
         if hints.label and (hints.device or isinstance(self._table, LongTable)):
             raise RecordingError("--label needs a table of one device, with a column for each feature")
         # An export may give one device or channel after another, which the first rows do not show.
         self._sorts = device >= 0 or isinstance(self._table, LongTable)
+        self._shuffled = False
         if times:
             self._settle_order(times)
 
     def readings(self, counts: RowCounts, spool: Spool) -> Iterator[Reading]:
         rows = self._rows.read(self._whole_rows(self._lines.read()), self._times, counts)
         if self._times and self._sorts:
+            # Before sorting, which would take a mistyped row away from the rows that show it up.
+            rows = Mender(counts, True, self._times.newest_first).by_series(rows, self._series)
             rows = in_time_order(rows, self._times.newest_first, spool)
+        elif self._times:
+            rows = Mender(counts, self._shuffled).in_order(rows)
         return self._table.readings(rows, self._times is not None, counts)
 
     def text_columns(self) -> list[str]:
@@ -67,8 +76,8 @@ class Sheet:
         if not self._hints.dates and any(map(is_date, column(self._sample, times.columns[0]))):
             lines = self._whole_rows(self._lines.ahead())
             times.order = date_order(self._rows.column(lines, times.columns[0]))
-        times.newest_first, shuffled = steps_back(times, self._sample)
-        self._sorts |= times.newest_first or (shuffled and not self._hints.label)
+        times.newest_first, self._shuffled = steps_back(times, self._sample)
+        self._sorts |= times.newest_first or (self._shuffled and not self._hints.label)
 
     def _find_header(self, rows: layout.Sample) -> tuple[list[str], int]:
         if isinstance(self._splitter, Splitter):
@@ -114,6 +123,7 @@ class Sheet:
                 return None
             channel = max(channels, key=lambda index: len(set(column(self._sample, index))))
         wanted = {name.lower() for name in self._hints.columns or ()}
+        self._series = [index for index in (device, channel) if index >= 0]
         return LongTable(device, channel, value, self._mark([value]), wanted)
 
     def _wide_table(self, device: int, free: list[int]) -> Table:
