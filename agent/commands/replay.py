@@ -10,11 +10,10 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
-from typing import TextIO
 
 from agent.base.errors import UsageError
 from agent.base.terminal import note
@@ -29,7 +28,6 @@ from agent.settings import files
 from agent.settings.learner import LearnerSettings
 from agent.settings.schema import Settings
 from agent.settings.tables import SettingError, fill
-from drivers.reading import Reading
 from drivers.recordings.recording import Recording, RecordingError
 from drivers.recordings.table import DEVICE
 
@@ -56,19 +54,25 @@ def run(options: Namespace) -> None:
     source = "/dev/stdin" if options.file == "-" else options.file
     check_output(options, "predictions", recording=source)
     check_output(options, "report", recording=source, predictions=options.predictions)
+    settings, predictions = _settings(options), None
+    if options.predictions:
+        from agent.commands.predictions import Predictions
+
+        predictions = Predictions(options.predictions, options.label)
     printer, collector = EventPrinter(options.json), None
     if options.report:
         from agent.report import page
         from agent.report.collector import Collector
 
         collector = Collector(printer)
-    playback = Playback(_settings(options), "recording", collector or printer)
+    playback = Playback(settings, "recording", collector or printer)
     try:
         with (
             open_recording(options) as recording,
-            _predictions_file(options) if options.predictions else nullcontext() as out,
+            predictions.written(recording, playback.pipeline)
+            if predictions
+            else nullcontext(iter(recording)) as readings,
         ):
-            readings = _predicting(recording, playback.pipeline, out) if out else iter(recording)
             if collector:
                 readings = collector.follow(readings, playback.pipeline)
             while playback.play(islice(readings, ROWS_A_STEP), recording.capture):
@@ -103,25 +107,6 @@ def _settings(options: Namespace) -> Settings:
         raise UsageError(f"--{error}") from None
     agent = replace(settings.agent, memory=settings.agent.memory + chosen.memory)
     return replace(settings, agent=agent, learner=(replace(chosen, keeps_rows=False),))
-
-
-def _predictions_file(options: Namespace) -> TextIO:
-    try:
-        return open(options.predictions, "w", encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"cannot write {options.predictions}: {error.strerror}") from None
-
-
-def _predicting(recording: Recording, pipeline: Pipeline, out: TextIO) -> Iterator[Reading]:
-    """Writes a line for each row once the pipeline has had it. An unreadable row gets an empty one."""
-    assert pipeline.learners
-    binding, skipped = pipeline.learners.bindings[DEVICE], 0
-    for reading in recording:
-        binding.learned.state = -1
-        yield reading
-        out.write("\n" * (recording.counts.skipped - skipped) + (binding.learned.state_name() or "") + "\n")
-        skipped = recording.counts.skipped
-    out.write("\n" * (recording.counts.skipped - skipped))
 
 
 def _notes(recording: Recording, pipeline: Pipeline, printer: EventPrinter) -> Iterable[str]:

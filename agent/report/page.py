@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 
-from agent.base.errors import CommandError
+from agent.base.output_file import Kind, writing
 from agent.base.text import duration, printable
 from agent.base.version import VERSION
 from agent.report.content import Chart, Entry, Report, Subject, troubled_first
@@ -24,15 +25,14 @@ KEY = {
     "notice": "notice",
     "invalid": "invalid reading",
 }
+# How every release has started a page. The title's own < and > are escaped.
+_START = re.compile(r"<!doctype html>(?:<[^<>]+>\s*)*<title>[^<>]* · driftd</title>".encode())
+PAGE = Kind("an earlier report", lambda file: _START.match(file.read(8192)) is not None)
 
 
 def write(report: Report, path: str) -> None:
-    page = render(report)
-    try:
-        with open(path, "w", encoding="utf-8") as out:
-            out.write(page)
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror}") from None
+    with writing(path, PAGE) as out:
+        out.write(render(report))
 
 
 def render(report: Report) -> str:
