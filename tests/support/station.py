@@ -30,12 +30,12 @@ class Station:
     test's time, so they are made only while `autosave` is set. Set it some hours before a `crash`.
     """
 
-    def __init__(self, folder, config="", *, now=0.0, autosave=False):
+    def __init__(self, folder, config="", *, now=0.0, autosave=False, problems=()):
         self.folder, self.now, self.autosave = folder, now, autosave
         self.events = []
         self._config = config
         self._clock_error = 0.0
-        self._problems = {}
+        self._problems = dict(problems)  # by source, as `link` sets them
         self._seen = set()
         self._start()
 
