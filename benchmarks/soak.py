@@ -86,7 +86,7 @@ def main():
                     written = 4 * (bytes_written() - written)
                 else:
                     pipeline.incidents.events.clear()
-            found = any(key[0] == site.stepped and key[2] == "shift" for key in pipeline.incidents.open)
+            found = any(each.kind == "shift" for each in pipeline.incidents.of(site.stepped))
             sizes = (memory_mib(os.getpid()), pipeline.registry.used / 2**20)
             costs = [f"{1e6 * cpu / values:.2f}", f"{written / 1e6:.0f}", f"{1000 * hold_up:.0f}"]
             rows.append([str(end // DAY), *(f"{mib:.1f}" for mib in sizes), *costs, "yes" if found else "NO"])

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Callable, Mapping
 from typing import Any, Final, final
 
 from librt.strings import BytesWriter, read_f64_le, write_f64_le
@@ -33,6 +34,9 @@ _LIST: Final = ord("L")
 _TUPLE: Final = ord("T")
 _DICT: Final = ord("D")
 
+# By the name and version that a model was saved under, what makes today's model from its attributes.
+Migrations = Mapping[str, Callable[[dict[str, Any]], object]]
+
 
 class StateError(Exception):
     """Saved state that this release cannot read."""
@@ -53,11 +57,11 @@ def dump(value: object, without: type[Model] | None = None) -> bytes:
     return b"".join([*packed, packer.flush()])
 
 
-def load(saved: bytes) -> Any:
+def load(saved: bytes, migrations: Migrations | None = None) -> Any:
     """What `dump` saved. The modules that define its models must have been imported."""
     try:
         head, cells = _unpack(saved)
-        return _Reader(head["layouts"], head["tags"].encode(), head["atoms"], cells).read()
+        return _Reader(head["layouts"], head["tags"].encode(), head["atoms"], cells, migrations or {}).read()
     except (zlib.error, ValueError, TypeError, LookupError, AttributeError) as error:
         raise StateError(f"damaged checkpoint: {error}") from error
 
@@ -67,7 +71,7 @@ def copy(model: Model, shared: Model) -> Model:
     writer = _Writer(None)
     writer.numbers[id(shared)] = 0
     writer.write(model)
-    reader = _Reader(list(writer.layouts), writer.tags.getvalue(), writer.atoms, writer.cells.getvalue())
+    reader = _Reader(list(writer.layouts), writer.tags.getvalue(), writer.atoms, writer.cells.getvalue(), {})
     reader.models.append(shared)
     twin: Model = reader.read()
     return twin
@@ -173,13 +177,18 @@ class _Writer:
 
 @final
 class _Reader:
-    def __init__(self, layouts: list[Any], tags: bytes, atoms: list[Any], cells: bytes) -> None:
-        self.layouts = [(_class_saved_as(each[0]), each[1:]) for each in layouts]
+    def __init__(
+        self, layouts: list[Any], tags: bytes, atoms: list[Any], cells: bytes, migrations: Migrations
+    ) -> None:
+        self.layouts: list[tuple[Any, Any]] = [
+            (migrations.get(each[0]) or _class_saved_as(each[0]), each[1:]) for each in layouts
+        ]
+        self.migrated = [each[0] in migrations for each in layouts]
         self.tags = tags
         self.atoms = atoms
         self.cells = cells
         self.next_tag = self.next_atom = self.next_byte = 0
-        self.models: list[Model] = []
+        self.models: list[object] = []
 
     def read(self) -> Any:
         tag = self.tags[self.next_tag]
@@ -192,7 +201,7 @@ class _Reader:
         if tag == _ATOM:
             return atom
         if tag == _MODEL:
-            return self.read_model(atom)
+            return self.migrate(atom) if self.migrated[atom] else self.read_model(atom)
         if tag == _FLOATS:
             return vec[float](self.take(atom * CELL_BYTES).cast("d"))
         if tag == _INTEGERS:
@@ -218,6 +227,13 @@ class _Reader:
         for name in self.layouts[layout][1]:
             setattr(model, name, self.read())
         return model
+
+    def migrate(self, layout: int) -> object:
+        step, names = self.layouts[layout]
+        number = len(self.models)
+        self.models.append(None)
+        self.models[number] = step({name: self.read() for name in names})
+        return self.models[number]
 
     def take(self, size: int) -> Any:
         start = self.next_byte

@@ -1,8 +1,19 @@
 # driftd: compile
-"""Spans of time, in seconds."""
+"""Spans of time in seconds, and how they and other numbers are written for a person."""
 
 from typing import Final
 
 MINUTE: Final = 60.0
 HOUR: Final = 3600.0
 DAY: Final = 86400.0
+
+
+def number(x: float) -> str:
+    return f"{x:.0f}" if 1e5 <= abs(x) < 1e15 else f"{x:.5g}"
+
+
+def duration(seconds: float) -> str:
+    for unit, name in ((DAY, "days"), (HOUR, "h"), (MINUTE, "min")):
+        if seconds >= 2 * unit:
+            return f"{seconds / unit:.0f} {name}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

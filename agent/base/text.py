@@ -1,25 +1,12 @@
-"""Numbers, times, sizes and other people's text, as a person should see them."""
+"""Counts, sizes and other people's text, as a person should see them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from models.units import DAY, HOUR, MINUTE
-
-
-def number(x: float) -> str:
-    return f"{x:.0f}" if 1e5 <= abs(x) < 1e15 else f"{x:.5g}"
-
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    for unit, name in ((DAY, "days"), (HOUR, "h"), (MINUTE, "min")):
-        if seconds >= 2 * unit:
-            return f"{seconds / unit:.0f} {name}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
 
 
 def size(count: float) -> str:

@@ -25,8 +25,9 @@ def run(options: Namespace) -> None:
 def _in_words(answer: Json) -> Iterator[str]:
     for each in answer["accepted"] + answer["left_open"]:
         about = f"{each['kind']} on {path_of(each)}"
-        yield (
-            f"Left {about} open: {each['instead']}." if "instead" in each else f"Accepted {about} as normal."
-        )
+        if "instead" in each:
+            yield f"Left {about} open: {each['instead']}."
+        else:
+            yield f"Accepted {about} as normal. {each['effect']}"
     if not answer["accepted"] and not answer["left_open"]:
         yield "No incident was open. The records that it has set lately now count as normal."

@@ -32,7 +32,7 @@ def run(options: Namespace) -> None:
     upstream, folder = Broker(settings.mqtt.url).address, str(places.state_folder(settings))
     sources = [{"name": source.title, "reads": _what_it_reads(source)} for source in settings.source]
     if options.json:
-        memory = {"budget": registry.budget, "learners": settings.learners_memory, "channels": channels}
+        memory = {"budget": registry.budget.total, "learners": settings.learners_memory, "channels": channels}
         where = {"node": settings.agent.node, "upstream": upstream, "state_dir": folder}
         print_json(where | {"sources": sources, "memory": memory})
         return
@@ -48,7 +48,7 @@ def run(options: Namespace) -> None:
                 (f"learner {each.device}", f"{each.method} in {size(each.memory)}")
                 for each in settings.learner
             ),
-            ("memory", f"{size(registry.budget)}: {room}"),
+            ("memory", f"{size(registry.budget.total)}: {room}"),
         ],
         indent="  ",
     )

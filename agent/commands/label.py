@@ -17,10 +17,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from functools import partial
 
-from agent.base.text import counted, duration
+from agent.base.text import counted
 from agent.commands.correcting import correct
 from agent.commands.options import add_config, add_json, given_options, seconds
 from agent.control.control_socket import Json
+from models.units import duration
 
 
 def configure(parser: ArgumentParser) -> None:

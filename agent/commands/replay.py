@@ -24,6 +24,7 @@ from agent.commands.printer import EventPrinter
 from agent.commands.recorded import add_recording, open_recording
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.playback import Playback
+from agent.pipeline.unmatched import unmatched
 from agent.settings import files
 from agent.settings.learner import LearnerSettings
 from agent.settings.schema import Settings
@@ -82,6 +83,7 @@ def run(options: Namespace) -> None:
     finally:
         printer.bar.hide()
     tally, *notes = _notes(recording, playback.pipeline, printer)
+    notes += [f"{each}." for each in unmatched(settings, playback.pipeline)]
     for line in (tally, *notes):
         note(line)
     if collector:
@@ -121,4 +123,5 @@ def _notes(recording: Recording, pipeline: Pipeline, printer: EventPrinter) -> I
             )
     yield from recording.notes()
     if pipeline.late:
-        yield f"{pipeline.late:,} rows were older than the row before them, and were not checked for faults."
+        older = f"{pipeline.late:,} rows were older than the row before them"
+        yield f"{older}, and were checked only against your `valid` and `limits`."

@@ -14,9 +14,10 @@ from functools import partial
 from typing import Any
 
 from agent.base.terminal import local_time, path_of, print_json, print_paragraph, print_table
-from agent.base.text import counted, duration, number, size
+from agent.base.text import counted, size
 from agent.commands.options import add_config, add_json, ask_daemon
 from agent.commands.outputs import add_report, check_output
+from models.units import duration, number
 
 BARS = "▁▂▃▄▅▆▇█"
 PLAIN_BARS = "_.-~^"
@@ -41,6 +42,8 @@ def run(options: Namespace) -> None:
         print_json(status)
         return
     print_table(_overview(status))
+    for each in status.get("unmatched", ()):  # a daemon that has not been restarted since an upgrade has none
+        print_paragraph(f"Warning: {each['message']}.")
     if status["watched"]:
         print()
         print_table([("DEVICE", "HEARD", "CHANNEL", "KIND", "VALUE", "RECENT", "STATE"), *_channels(status)])

@@ -7,23 +7,16 @@ from dataclasses import dataclass
 from agent.base.errors import UsageError
 from agent.control.control_socket import Json
 from agent.daemon.node import Node
-from agent.incidents.incidents import Key
+from agent.incidents.subject import SOURCE
 from agent.pipeline.device import Device
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.tables import setting
 from agent.settings.values import Glob, text
-from models.signals.anomalies.records import Records
-from models.signals.baseline.rhythm import Rhythm
-from models.signals.modes.modes import Modes
 
-# Incidents that follow from the configuration or from a fact, and what to do about each instead.
-NOT_ACCEPTABLE = {
-    "limit": "change its limits",
-    "outside-valid": "change its valid range",
-    "not-a-number": 'mute it, or disable "invalid" for it',
-    "bad-mode": "label the mode again, without --bad",
-    "predicted": "label the state that it is really in",
-}
+RELEARNING = (
+    "Its range and its statistics start again. Error codes, your limits, silence, a freeze and a large step "
+    "are reported meanwhile; smaller faults after a day, and slow drift after 19 days."
+)
 
 
 def _chosen(pipeline: Pipeline, target: str) -> list[tuple[Device, str | None]]:
@@ -51,41 +44,32 @@ class Accept:
 
     def obey(self, node: Node) -> Json:
         pipeline = node.pipeline
-        incidents = pipeline.incidents
-        keys = [key for key, incident in incidents.open.items() if incident.id == self.target]
-        if not keys:
+        found = [each for each in pipeline.incidents if each.id == self.target]
+        found = found or [each for each in pipeline.incidents.of(self.target) if each.place.scope == SOURCE]
+        if not found or self.target in pipeline.devices:
             for device, name in _chosen(pipeline, self.target):
-                keys += [key for key in incidents.open if key[0] == device.name and name in (None, key[1])]
+                open_there = pipeline.incidents.of(device.name)
+                found += [
+                    each for each in open_there if name in (None, each.place.channel) and each not in found
+                ]
                 for channel in [device.channels[name]] if name else device.channels.values():
-                    channel.detector(Records).accept()
-                incidents.changed_devices.add(device.name)
+                    channel.confirm()
+                pipeline.unsaved.devices.add(device.name)
         accepted, left_open = [], []
-        for key in keys:
-            about = dict(zip(("device", "channel", "kind"), key, strict=True))
-            if advice := _accept(pipeline, key):
-                left_open.append(about | {"instead": advice})
-            else:
-                accepted.append(about)
+        for incident in found:
+            if incident.key in pipeline.incidents.open:
+                about = {
+                    "device": incident.place.device,
+                    "channel": incident.place.channel,
+                    "kind": incident.kind,
+                }
+                closed, words = pipeline.policy.accept(incident)
+                if closed:
+                    accepted.append(about | {"effect": words})
+                else:
+                    left_open.append(about | {"instead": words})
+        pipeline.look_again()
         return {"accepted": accepted, "left_open": left_open}
-
-
-def _accept(pipeline: Pipeline, key: Key) -> str:
-    """Make an incident part of what is normal, or else say what to do about it."""
-    name, channel, kind = key
-    incident, device = pipeline.incidents.open[key], pipeline.devices.get(name)
-    if kind in ("link", "capacity") or incident.cause in NOT_ACCEPTABLE:
-        return NOT_ACCEPTABLE.get(incident.cause, "mend its cause, or mute it")
-    if device and kind == "silent":
-        (device.channels[channel] if channel else device).rhythm.accept(pipeline.clock.elapsed)
-        device.offline_since = float("inf")
-    elif device and channel:
-        device.channels[channel].accept(kind, incident.value)
-    elif device and kind == "relation":
-        for each in device.channels.values():
-            if each.drift.link.raised:
-                each.drift.link.restart("", device.timeline.time)
-    pipeline.incidents.clear(*key, "owner-accepted")
-    return ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,16 +78,12 @@ class Relearn:
 
     def obey(self, node: Node) -> Json:
         pipeline = node.pipeline
-        chosen = _chosen(pipeline, self.target)
+        chosen, before = _chosen(pipeline, self.target), list(pipeline.incidents)
         for device, name in chosen:
-            pipeline.incidents.clear_all(device.name, "reset", name)
-            for channel in [name] if name else list(device.channels):
-                pipeline.registry.start_channel(device, channel)
-            if name is None:
-                device.rhythm, device.merged = Rhythm(pipeline.clock.elapsed), False
-                device.modes = Modes()
-                pipeline.modes.changed.add(device.name)
-        return {"relearning": _paths(chosen)}
+            pipeline.registry.relearn(device, name)
+        pipeline.look_again()
+        closed = sum(each.key not in pipeline.incidents.open for each in before)
+        return {"relearning": _paths(chosen), "closed": closed, "effect": RELEARNING}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,9 +94,9 @@ class Forget:
         registry = node.pipeline.registry
         chosen = _chosen(node.pipeline, self.target)
         for device, name in chosen:
-            if name and len(device.channels) > 1:
+            if name:
                 registry.remove_channel(device, name, "unwatched")
             else:
                 registry.remove_device(device, "unwatched")
-                node.pipeline.modes.changed.add(device.name)
+        node.pipeline.look_again()
         return {"forgotten": _paths(chosen)}

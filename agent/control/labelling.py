@@ -8,10 +8,10 @@ from agent.base.errors import UsageError
 from agent.base.text import size
 from agent.control.control_socket import Json
 from agent.daemon.node import Node
-from agent.pipeline.mode_watch import LONGEST_NAME
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.tables import setting
 from agent.settings.values import Moment, flag, moment, text, time_span, whole
+from models.signals.modes.detector import LONGEST_NAME
 
 LONGEST_STATE = 256
 
@@ -54,6 +54,7 @@ class Label:
         if binding.learned.classifier.class_number(self.state) < 0:
             raise UsageError(f"the learner has no room for another state in {size(binding.settings.memory)}")
         taught = binding.teach(self.state, start, end)
+        node.pipeline.unsaved.devices.add(self.device)
         return {
             "device": self.device,
             "state": self.state,
@@ -63,15 +64,18 @@ class Label:
 
     def _name_mode(self, pipeline: Pipeline) -> Json:
         device = pipeline.devices.get(self.device)
-        if device is None or not device.modes.known:
+        if device is None or not device.modes().modes.known:
             raise UsageError(
                 f"{self.device} has no modes yet, and no learner; `driftd status` lists what has"
             )
-        modes = {mode.number: mode for mode in device.modes.modes}
-        mode = modes.get(self.mode) if self.mode else device.modes.modes[device.modes.current]
+        modes = {mode.number: mode for mode in device.modes().modes.modes}
+        mode = modes.get(self.mode) if self.mode else device.modes().current()
         if mode is None:
             raise UsageError(f"{self.device} has the modes {', '.join(map(str, sorted(modes)))}")
         if len(self.state) > LONGEST_NAME:
             raise UsageError(f"a mode's name is at most {LONGEST_NAME} characters")
-        pipeline.modes.name(device, mode, self.state, self.bad)
+        mode.call(self.state, self.bad)
+        pipeline.registry.changed_modes.add(device.name)
+        pipeline.unsaved.devices.add(device.name)
+        pipeline.reviewer.device(device, None, "unwatched")
         return {"device": self.device, "state": self.state, "mode": mode.number, "bad": self.bad}

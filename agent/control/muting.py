@@ -45,10 +45,10 @@ class Mute:
 
     def obey(self, node: Node) -> Json:
         pipeline = node.pipeline
-        mutes = pipeline.incidents.mutes
+        mutes = pipeline.mutes
         if self.target or self.length or self.daily or self.off:
             mutes.replace(self._changed(mutes.all(), pipeline.clock.wall))
-            pipeline.due = pipeline.clock.elapsed
+            pipeline.look_again()
         paths = [(device.name, name) for device in pipeline.devices.values() for name in device.channels]
         return {
             "mutes": [

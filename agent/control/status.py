@@ -9,10 +9,10 @@ from agent.base.version import VERSION
 from agent.control.control_socket import EncodedList
 from agent.daemon.node import Node
 from agent.incidents.events import SCHEMA, publishable, timestamp
-from agent.incidents.incidents import Incident, Key
+from agent.incidents.incident import Incident
 from agent.pipeline.device import Device
-from agent.pipeline.mode_watch import state_of
-from agent.pipeline.outlook import expected_range, warm_up
+from agent.pipeline.states import state_of
+from agent.pipeline.unmatched import unmatched
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 
 MOST_LISTED = 20  # on the status topic, which must fit any broker's packet limit
@@ -39,10 +39,10 @@ def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]
             "late": pipeline.late,
             "repeated": pipeline.repeated,
             "internal_errors": pipeline.crashes.count,
-            "over_budget": registry.refused,
+            "over_budget": registry.budget.refused,
             "dropped_from_probation": registry.probation.dropped,
         },
-        "memory": {"budget": registry.budget, "used": registry.used},
+        "memory": {"budget": registry.budget.total, "used": registry.used},
         "outbox": node.journal.depth,
         "upstream": {"up": upstream.up, "problem": upstream.problem},
         "sources": [
@@ -51,7 +51,7 @@ def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]
         ],
         "learners": pipeline.learners.report()[:most_listed] if pipeline.learners else [],
         "open_incidents": len(incidents),
-        "incidents": [_incident(key, incidents[key]) for key in islice(reversed(incidents), most_listed)],
+        "incidents": [_incident(each) for each in islice(reversed(incidents.values()), most_listed)],
     }
 
 
@@ -62,6 +62,9 @@ def details(node: Node) -> dict[str, Any]:
     if learners := node.pipeline.learners:
         for learner in whole["learners"]:
             learner["memory"] = learners.memory_of(learner["device"])
+    whole["unmatched"] = [
+        each._asdict() | {"message": str(each)} for each in unmatched(node.settings, node.pipeline)
+    ]
     return whole | {"last_unreadable": node.connections.intake.last_refusal, "watched": watched}
 
 
@@ -90,13 +93,16 @@ def histories(node: Node, paths: list[list[str]]) -> dict[str, Any]:
                 for key, level in LEVELS.items()
             }
             found.append(
-                {"device": device_name, "channel": name, "expected": expected_range(channel), **periods}
+                {"device": device_name, "channel": name, "expected": channel.expected_range(), **periods}
             )
     return {"time": timestamp(now), "history": found}
 
 
-def _incident(key: Key, incident: Incident) -> dict[str, Any]:
-    return dict(zip(("device", "channel", "kind"), key, strict=True)) | {
+def _incident(incident: Incident) -> dict[str, Any]:
+    return {
+        "device": incident.place.device,
+        "channel": incident.place.channel,
+        "kind": incident.kind,
         "incident": incident.id,
         "severity": incident.severity,
         "since": timestamp(incident.since),
@@ -111,18 +117,18 @@ def _device(device: Device, now: float) -> dict[str, Any]:
         "mode": (state_of(device) or {}).get("state"),
         "modes": [
             {"mode": mode.number, "name": mode.name, "bad": mode.bad, "readings": int(mode.cluster.count)}
-            for mode in device.modes.modes
+            for mode in device.modes().modes.modes
         ],
-        "quiet_seconds": round(now - device.rhythm.last, 1),
+        "quiet_seconds": round(now - device.timeline.arrived, 1),
         "channels": [
             {
                 "channel": name,
-                "value": publishable(channel.nature.value) if channel.nature.count else None,
+                "value": publishable(channel.last_valid()),
                 "readings": int(channel.summary.moments.count),
-                "warm": channel.profile.warm,
-                "warm_up": round(warm_up(channel), 3),
+                "warm": channel.baseline.profile.warm,
+                "warm_up": round(channel.warm_up(), 3),
                 "recent": channel.summary.recent.values(),
-                "signal": channel.nature.name(),
+                "signal": channel.baseline.signal.name(),
             }
             for name, channel in device.channels.items()
         ],

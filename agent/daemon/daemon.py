@@ -13,6 +13,7 @@ from agent.base.errors import UsageError
 from agent.base.version import VERSION, build
 from agent.control import dispatch
 from agent.control.control_socket import ControlServer
+from agent.daemon.advice import Advice
 from agent.daemon.announcer import Announcer
 from agent.daemon.connections import Plan, plan_brokers
 from agent.daemon.node import Node
@@ -20,7 +21,6 @@ from agent.daemon.systemd import Supervisor
 from agent.daemon.waiter import Waiter
 from agent.extensions.extension import Extension, start_extensions
 from agent.incidents.events import Event
-from agent.pipeline.reconcile import reconcile
 from agent.settings import files, places
 from agent.settings.tables import SettingError
 
@@ -77,6 +77,7 @@ class Daemon:
         node.journal.service(now, connections.acknowledger())
         outbox.send(connections.upstream)
         self._announcer.service(now)
+        self._advice.service(now)
         self._supervisor.feed_watchdog(now)
         return busy
 
@@ -87,6 +88,7 @@ class Daemon:
             turn_began + TURN - now if busy else LONGEST_SLEEP,
             node.pipeline.due + self._origin - now,
             self._supervisor.due - now,
+            self._advice.due - now,
             max(self._announcer.status_due() - now, TURN),
             node.journal.patience(now),
             *[each.patience(now) for each in (*drivers, *self._extensions)],
@@ -135,10 +137,8 @@ class Daemon:
             self._disconnect(plan)
         connections.set_brokers(plan, listeners)
         connections.set_ports(node.settings)
-        sources = node.pipeline.silence.sources
-        for name in sources.keys() - {source.title for source in node.settings.source}:
-            del sources[name]
-        reconcile(node.pipeline)
+        node.pipeline.keep_sources(node.settings)
+        self._advice = Advice(node, time.monotonic())
         # A filter is on record before a broker has it, so that no crash can leave it behind.
         if reconnecting and node.pipeline.notes.changed:
             node.journal.flush(time.monotonic())

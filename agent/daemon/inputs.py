@@ -10,7 +10,7 @@ from agent.daemon.intake import Intake
 from agent.daemon.reopening import Reopening
 from agent.daemon.sessions import Held
 from agent.pipeline.pipeline import Pipeline
-from agent.pipeline.silence import Source
+from agent.pipeline.source import Source
 from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matcher
 from drivers.formats.messages import MessageDecoder

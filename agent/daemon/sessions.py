@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent.base.notes import Notes
+from agent.base.unsaved import Notes
 from drivers.broker import Broker, disjoint_filters
 from drivers.mqtt.session import Session
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from agent.base import topics
 from agent.base.text import printable
 from agent.base.version import VERSION
-from agent.incidents.events import KINDS_BY_CLASS
 from drivers.broker import topic_safe
 from models.digest import blake2b
+from models.signals.kinds import GROUPS
 
 BUTTONS = {"accept": "Accept as normal", "relearn": "Relearn"}
 # Templates are constants. A name goes only into fields that Home Assistant takes literally.
@@ -77,7 +77,7 @@ class Listing(NamedTuple):
                 "name": "Alert",
                 "state_topic": topics.of_node(self.node, leaf),
                 "value_template": AS_EVENT,
-                "event_types": [*KINDS_BY_CLASS, "cleared"],
+                "event_types": [*GROUPS, "cleared"],
             }
         if key == "state":
             topic = topics.state(self.node, self.device or "")

@@ -133,7 +133,7 @@ class HomeAssistant(Extension):
     def _problem(self, listing: Listing) -> dict[str, object]:
         messages = [
             incident.message
-            for (device, _, _), incident in self.node.pipeline.incidents.open.items()
-            if incident.severity != INFO and self._listing_for(device) == listing
+            for incident in self.node.pipeline.incidents
+            if incident.alert and self._listing_for(incident.place.device) == listing
         ]
         return {"state": "ON" if messages else "OFF", "messages": messages[-MOST_MESSAGES:]}

@@ -12,7 +12,8 @@ from agent.control import status
 from agent.control.request_server import RequestServer
 from agent.daemon.node import Node
 from agent.extensions.extension import Extension
-from agent.incidents.events import CLASS_OF, SEVERITIES
+from agent.incidents.events import SEVERITIES
+from models.signals.device_catalogue import KINDS
 
 RETRY_AFTER = 5.0  # seconds
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
@@ -64,10 +65,10 @@ def _response(outcome: str, text: str) -> bytes:
 def _families(node: Node) -> list[tuple[str, str, int | Samples]]:
     """Every label's values are fixed or configured, so nothing that a sensor sends adds a series."""
     summary, pipeline = status.summary(node, 0), node.pipeline
-    opened = Counter((key[2], incident.severity) for key, incident in pipeline.incidents.open.items())
+    opened = Counter((incident.kind, incident.severity) for incident in pipeline.incidents)
     incidents = [
-        ({"class": name, "kind": kind, "severity": severity}, opened[kind, severity])
-        for kind, name in CLASS_OF.items()
+        ({"class": kind.group, "kind": kind.name, "severity": severity}, opened[kind.name, severity])
+        for kind in KINDS.values()
         for severity in SEVERITIES
     ]
     skipped = [({"reason": reason}, count) for reason, count in summary["skipped"].items()]

@@ -8,19 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from models.signals.catalogue import DETECTORS
-
 SCHEMA = 1
-# Every kind that no detector in the catalogue names.
-_OTHER_KINDS = {
-    "failure": ("silent", "invalid", "link", "capacity"),
-    "anomaly": ("relation", "limit", "predicted"),
-    "drift": ("level", "spread", "calibration", "concept", "mode"),
-}
-CLASS_OF = {kind: name for name, kinds in _OTHER_KINDS.items() for kind in kinds} | {
-    kind: name for detector in DETECTORS for kind, name in detector.KINDS.items()
-}
-KINDS_BY_CLASS = {name: tuple(kind for kind in CLASS_OF if CLASS_OF[kind] == name) for name in _OTHER_KINDS}
 INFO, WARNING = SEVERITIES = ("info", "warning")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = -62_135_596_800.0, 253_402_300_799.0  # the years 1 to 9999

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from agent.base.clock import Clock
-from agent.base.notes import Notes
+from agent.base.unsaved import Notes
 from agent.settings.values import Glob
 from models.units import DAY
 

@@ -7,13 +7,15 @@ import math
 from typing import Final, final
 
 from agent.base.clock import Clock
-from agent.incidents.incidents import Incidents
+from agent.incidents.policy import Policy
+from agent.learning.subject import LearnerSubject
 from agent.pipeline.registry import DeviceRegistry
 from agent.settings.learner import LearnerSettings
 from drivers.reading import Reading
 from models.learners.state import memory_for, new_learner_state
 from models.signals.channel import Channel
-from models.signals.finding import CLEARED, Sample
+from models.signals.condition import Attention, Condition
+from models.signals.sample import Sample
 from models.units import MINUTE
 
 # A switch reports each change, so its last value stands. A word may be a person's passing remark.
@@ -24,7 +26,7 @@ NO_LABEL: Final = ("unknown", "unavailable")
 @final
 class LearnerBinding:
     def __init__(
-        self, settings: LearnerSettings, registry: DeviceRegistry, clock: Clock, incidents: Incidents
+        self, settings: LearnerSettings, registry: DeviceRegistry, clock: Clock, policy: Policy
     ) -> None:
         self.settings = settings
         self.device: str = settings.device
@@ -34,7 +36,9 @@ class LearnerBinding:
         self._bad = frozenset(state.casefold() for state in settings.bad)
         self._registry = registry
         self._clock = clock
-        self._incidents = incidents
+        self._policy = policy
+        self._attention = Attention()
+        self._subject = LearnerSubject(self.device, registry.devices, clock, self.conditions, self._attention)
         self._sample = Sample()
         self._wanted = 0
         self.asking = False  # for the label of the latest reading; whoever passes that on resets it
@@ -55,7 +59,7 @@ class LearnerBinding:
             ):
                 self.asking, self._may_ask_at = True, self._clock.elapsed + self.settings.ask_every
             if self._bad or self.learned.alarmed:
-                self.learned.watch_for(self._bad, self._sample)
+                self.learned.watch_for(self._bad)
         elif label is not None:
             self._take_lone_label(label, reading, wall)
         self._report(groups)
@@ -65,10 +69,12 @@ class LearnerBinding:
         groups = self._novel_groups()
         if end > self._clock.wall:
             self.learned.hold(label, self._clock.elapsed + end - self._clock.wall)
-        taught = self.learned.teach(label, start, end, self._sample)
-        self._incidents.changed_devices.add(self.device)
+        taught = self.learned.teach(label, start, end)
         self._report(groups)
         return taught
+
+    def has_read(self) -> bool:
+        return self.learned.newest > -math.inf
 
     def is_live_row(self, reading: Reading) -> bool:
         """Whether the reading has features, and is not from a recording, whose every row is predicted."""
@@ -77,21 +83,12 @@ class LearnerBinding:
 
     def start_afresh(self) -> None:
         self.learned = new_learner_state(self.settings.recipe, self.settings.memory, self.settings.keeps_rows)
-        self._sample.findings.clear()
-        self.close_incidents("reset")
-
-    def close_incidents(self, cause: str) -> None:
-        self._incidents.clear(self.device, None, "concept", cause)
-        self._withdraw_bad_state(cause)
-
-    def _withdraw_bad_state(self, cause: str) -> None:
-        """A bad mode may be keeping the same incident open."""
-        self._incidents.withdraw((self.device, None, "predicted"), "predicted", cause)
+        self.review("reset")
 
     def _take_lone_label(self, label: str, reading: Reading, wall: float) -> None:
         learned = self.learned
         if reading.time is not None and wall <= learned.newest:
-            learned.teach(label, wall, wall, self._sample)
+            learned.teach(label, wall, wall)
         else:
             usual = math.inf if self.label in reading.values else WORD_HOLDS
             learned.hold(label, self._clock.elapsed + (self.settings.label_holds or usual))
@@ -141,21 +138,24 @@ class LearnerBinding:
     def _novel_groups(self) -> int:
         return self.learned.classifier.learner.novel_groups()
 
+    def review(self, ending: str = "") -> None:
+        self._policy.review(self._subject, None, False, ending)
+
     def _report(self, groups_before: int) -> None:
-        if self._novel_groups() > groups_before:
-            self._incidents.tell(self.device, None, "mode", "novel-class")
-        findings = self._sample.findings
-        if findings:
-            for finding in findings:
-                if finding.kind == "predicted" and finding.state == CLEARED:
-                    self._withdraw_bad_state(finding.cause)
-                else:
-                    self._incidents.report(self.device, None, finding)
-            findings.clear()
+        if self._novel_groups() > groups_before and not self._subject.is_disabled("mode"):
+            self._policy.tell(self.device, None, "mode", "novel-class")
+        conditions = self.conditions()
+        if self._attention.is_needed(conditions, self._clock.elapsed):
+            self._policy.review(self._subject, conditions)
         wanted = self.learned.classifier.wanted
         if wanted and not self._wanted:
             needed = memory_for(wanted)
-            self._incidents.tell(
-                self.device, None, "capacity", "learner-full", alert=True, needed_bytes=needed
-            )
+            self._policy.tell(self.device, None, "capacity", "learner-full", alert=True, needed_bytes=needed)
         self._wanted = wanted
+
+    def conditions(self) -> list[Condition]:
+        self._sample.conditions = []
+        self.learned.state_conditions(self._bad, self._sample)
+        for condition in self._sample.conditions:
+            condition.detector = self.learned
+        return self._sample.conditions

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from typing import Any, Final, final
 
 from agent.base.clock import Clock
+from agent.base.unsaved import Unsaved
 from agent.incidents.events import timestamp
-from agent.incidents.incidents import Incidents
+from agent.incidents.policy import Policy
+from agent.incidents.subject import LEARNER, Place
 from agent.learning.binding import LearnerBinding
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.registry import DeviceRegistry
@@ -27,7 +29,7 @@ class Learners:
     """Learners take readings from the first, since a device that the owner has named needs no probation."""
 
     def __init__(
-        self, registry: DeviceRegistry, clock: Clock, incidents: Incidents, crashes: Crashes
+        self, registry: DeviceRegistry, clock: Clock, policy: Policy, crashes: Crashes, unsaved: Unsaved
     ) -> None:
         self.bindings: dict[str, LearnerBinding] = {}  # by the device whose state each predicts
         self.listeners: dict[str, list[LearnerBinding]] = {}  # by each device that gives readings or labels
@@ -36,22 +38,29 @@ class Learners:
         self.requests: dict[str, dict[str, Any]] = {}  # for labels: the latest of each device
         self._registry = registry
         self._clock = clock
-        self._incidents = incidents
+        self._policy = policy
+        self._unsaved = unsaved
 
     def configure(self, tables: Sequence[LearnerSettings]) -> None:
         """A learner keeps what it knows unless its method, settings or label have changed."""
         old, self.bindings, self.listeners = self.bindings, {}, {}
         for table in tables:
             binding = self.bindings[table.device] = LearnerBinding(
-                table, self._registry, self._clock, self._incidents
+                table, self._registry, self._clock, self._policy
             )
             for device in {binding.device, binding.label_device}:
                 self.listeners.setdefault(device, []).append(binding)
         for device, before in old.items():
             self.changed_states.add(device)
-            self._incidents.changed_devices.add(device)
+            self._unsaved.devices.add(device)
             if not self.adopt(before.settings.saved_as, before.learned):
-                before.close_incidents("reset")
+                self._policy.drop(
+                    [Place(device, None, LEARNER)], "reset" if device in self.bindings else "unwatched"
+                )
+
+    def review_all(self) -> None:
+        for binding in self.bindings.values():
+            binding.review("unwatched")
 
     def adopt(self, saved_as: str, learned: LearnerState) -> bool:
         for binding in self.bindings.values():

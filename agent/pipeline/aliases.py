@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from agent.settings.schema import AliasSettings
-
-NAMES_REMEMBERED = 2048
+from drivers.formats.memo import Memo
 
 
 class Aliases:
     def __init__(self, tables: Sequence[AliasSettings]) -> None:
         self._tables = tables
-        self.name_of = lru_cache(NAMES_REMEMBERED)(self._look_up)
+        self._memo = Memo()  # the number of each device's table, or 0
 
-    def _look_up(self, device: str) -> str:
-        return next((table.name for table in self._tables if table.match.matches(device)), device)
+    def name_of(self, device: str) -> str:
+        number = self._memo.known.get(device)
+        if number is None:
+            number = next((n for n, table in enumerate(self._tables, 1) if table.match.matches(device)), 0)
+            self._memo.keep(device, number)
+        return self._tables[number - 1].name if number else device

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from agent.base.clock import Clock
-from agent.incidents.incidents import NODE, Incidents
+from agent.incidents.policy import Policy
+from agent.incidents.subject import NODE
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.device import Device
-from agent.pipeline.findings import report
-from agent.pipeline.mode_watch import ModeWatch
 from agent.pipeline.registry import DeviceRegistry
+from agent.pipeline.retiring import retire
+from agent.pipeline.subjects import Reviewer
 from agent.settings.schema import PeerSettings
-from models.signals.drift.calibration import Peer
-from models.signals.finding import Sample
+from models.signals.baseline.peer import Comparison, Peer
+from models.signals.sample import Sample
 from models.units import DAY
 
 NEIGHBOURS = 16  # in a larger group, a channel is compared with this many whose names sort nearest
@@ -24,15 +25,13 @@ STEPS_A_TURN = 200  # a channel takes two; counted, not timed, so that a replay 
 class DayEnd:
     """The work is spread over turns, between which devices and channels may come and go."""
 
-    def __init__(
-        self, registry: DeviceRegistry, clock: Clock, incidents: Incidents, crashes: Crashes, modes: ModeWatch
-    ) -> None:
+    def __init__(self, registry: DeviceRegistry, clock: Clock, policy: Policy, crashes: Crashes) -> None:
         self.tables: Sequence[PeerSettings] = ()
         self._registry = registry
         self._clock = clock
-        self._incidents = incidents
+        self._policy = policy
+        self._reviewer = Reviewer(policy, clock)
         self._crashes = crashes
-        self._modes = modes
         self._day = int(clock.elapsed // DAY)
         self._steps: Iterator[None] | None = None
 
@@ -51,7 +50,10 @@ class DayEnd:
         return (self._day + 1) * DAY
 
     def _work(self) -> Iterator[None]:
-        self._modes.changed.update(self._registry.review())
+        for device in list(self._registry.devices.values()):
+            retire(device, self._registry, self._policy, self._clock.elapsed)
+        self._registry.budget.review()
+        self._policy.tidy()
         tables = self.tables
         groups: list[list[Peer]] = [[] for _ in tables]
         for device in list(self._registry.devices.values()):
@@ -71,7 +73,7 @@ class DayEnd:
             for index, peer in enumerate(siblings):
                 if self._watches(device, peer.channel):
                     declared = _neighbours(*places[peer.path]) if peer.path in places else []
-                    self._compare(device, peer, declared, _neighbours(siblings, index))
+                    self._compare(device, Comparison(peer, declared, _neighbours(siblings, index)))
                 yield
 
     def _watches(self, device: Device, name: str) -> bool:
@@ -79,25 +81,25 @@ class DayEnd:
 
     def _close_day(self, device: Device, name: str) -> None:
         try:
-            device.channels[name].drift.history.end_day(self._day)
+            device.channels[name].baseline.history.end_day(self._day)
         except Exception as error:
-            self._crashes.in_drift(device, name, error)
+            self._crashes.in_days(device, name, error)
 
-    def _compare(self, device: Device, peer: Peer, declared: list[Peer], siblings: list[Peer]) -> None:
-        channel, sample = device.channels[peer.channel], Sample()
-        if channel.drift.history is not peer.history:
+    def _compare(self, device: Device, peers: Comparison) -> None:
+        name, sample = peers.me.channel, Sample()
+        channel = device.channels[name]
+        if channel.baseline.history is not peers.me.history:
             return  # it has been learned afresh since the last turn
-        sample.time, sample.rules = device.timeline.time, channel.rules
+        sample.time, sample.comparison = device.timeline.time, peers
         try:
-            channel.drift.end_day(sample, peer, declared, siblings)
-            report(self._incidents, device, peer.channel, sample.findings)
+            if channel.end_day(sample) or channel.attention.is_waiting(sample.time):
+                self._reviewer.channel(device, name, None, sample.ending)
         except Exception as error:
-            self._crashes.in_drift(device, peer.channel, error)
+            self._crashes.in_days(device, name, error)
 
 
 def _peer(device: Device, name: str) -> Peer:
-    drift = device.channels[name].drift
-    return Peer(device.name, name, drift.history, drift.calibration)
+    return Peer(device.name, name, device.channels[name].baseline)
 
 
 def _neighbours(group: list[Peer], index: int) -> list[Peer]:

@@ -1,5 +1,5 @@
 # driftd: compile
-"""The path of a reading: admit, screen, summarise, detect, report."""
+"""The path of a reading: admit, screen, detect, and have the policy decide."""
 
 from __future__ import annotations
 
@@ -7,21 +7,25 @@ import math
 from typing import TYPE_CHECKING, Final, final
 
 from agent.base.clock import Clock
+from agent.base.unsaved import Unsaved
 from agent.incidents.incidents import Incidents
+from agent.incidents.mutes import Mutes
+from agent.incidents.policy import Policy
 from agent.pipeline.aliases import Aliases
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.day_end import DayEnd
 from agent.pipeline.device import Device
-from agent.pipeline.findings import report
-from agent.pipeline.mode_watch import ModeWatch
+from agent.pipeline.patience import OFFLINE_GRACE
 from agent.pipeline.registry import DeviceRegistry
-from agent.pipeline.relations import end_period
-from agent.pipeline.silence import OFFLINE_GRACE, Silence, Source
+from agent.pipeline.silence import Silence
+from agent.pipeline.source import Source
+from agent.pipeline.subjects import Reviewer
 from agent.pipeline.timeline import is_sane
 from agent.settings.schema import Settings
 from drivers.reading import Reading
 from models.signals.baseline.rhythm import SHORTEST_SILENCE
-from models.signals.finding import Sample
+from models.signals.channel import Channel
+from models.signals.sample import Sample
 from models.synopses.tilted import LAST_WALL
 from models.units import DAY
 
@@ -38,49 +42,84 @@ class Pipeline:
 
     def __init__(self, settings: Settings, clock: Clock, run: str) -> None:
         self.clock = clock
-        self.incidents = Incidents(settings.agent.node, run, clock)
-        self.notes = self.incidents.notes
-        self.registry = DeviceRegistry(clock, self.incidents)
-        self.silence = Silence(self.registry, clock, self.incidents)
-        self.crashes = Crashes(self.registry, clock, self.incidents)
-        self.modes = ModeWatch(self.incidents)
+        self.unsaved = Unsaved()
+        self.notes = self.unsaved.notes
+        self.mutes = Mutes(self.notes, clock)
+        self.incidents = Incidents(settings.agent.node, run, clock, self.unsaved)
+        self.policy = Policy(self.incidents, self.mutes, clock)
+        self.reviewer = Reviewer(self.policy, clock)
+        self.registry = DeviceRegistry(clock, self.incidents, self.policy, self.unsaved)
         self.devices: dict[str, Device] = self.registry.devices
+        self.silence = Silence(self.devices, clock, self.reviewer, self.unsaved)
+        self.crashes = Crashes(self.registry, clock, self.policy, self.unsaved)
         self.aliases: Aliases | None = None
         self.learners: Learners | None = None
-        self.due = clock.elapsed  # when `tick` next has work to do
         self.readings = 0
         self.late = 0
         self.repeated = 0
-        self._day_end = DayEnd(self.registry, clock, self.incidents, self.crashes, self.modes)
+        self._sweep_at = clock.elapsed
+        self._day_end = DayEnd(self.registry, clock, self.policy, self.crashes)
         self._sample = Sample()
         self.configure(settings)
+
+    @property
+    def due(self) -> float:
+        """When `tick` next has work to do."""
+        review_at: float = self.policy.due
+        return min(self._sweep_at, review_at)
 
     def configure(self, settings: Settings) -> None:
         self.registry.configure(settings)
         self.aliases = Aliases(settings.alias) if settings.alias else None
         self._day_end.tables = settings.peers
-        self.due = self.clock.elapsed
         if settings.learner and self.learners is None:
             from agent.learning.learners import Learners  # a node with no learner never loads one
 
-            self.learners = Learners(self.registry, self.clock, self.incidents, self.crashes)
+            self.learners = Learners(self.registry, self.clock, self.policy, self.crashes, self.unsaved)
         if self.learners is not None:
             self.learners.configure(settings.learner)
+        self.review_all()
+
+    def review_all(self) -> None:
+        """Bring the incidents into line with what is known and configured, after a start or a reload."""
+        if self.aliases is not None:
+            self.registry.rename(self.aliases.name_of)
+        self.registry.changed_modes.update(self.devices)
+        for device in self.devices.values():
+            self.silence.reconsider(device)
+            self.reviewer.whole(device, "unwatched")
+        if self.learners is not None:
+            self.learners.review_all()
+        self.look_again()
+
+    def look_again(self) -> None:
+        """The owner has changed something that memory, outages or mutes may depend on."""
+        self.registry.budget.review()
+        self.policy.sweep(True)
+        self._sweep_at = self.clock.elapsed
 
     def add_source(self, name: str, wired: bool = False) -> Source:
         return self.silence.add_source(name, wired)
 
+    def keep_sources(self, settings: Settings) -> None:
+        """Call this once the configured sources have been added."""
+        self.silence.keep_sources(settings)
+        self.policy.drop_unreviewed(True)
+
     def set_link(self, source: Source, problem: str) -> None:
-        if problem != source.problem:
+        if problem != source.problem or not source.known:
             self.silence.set_link(source, problem)
-            self.due = self.clock.elapsed
+            self._sweep_at = self.clock.elapsed
 
     def feed(self, reading: Reading, source: Source) -> None:
+        if not source.audible:
+            self.silence.set_audible(source, True)
+            self._sweep_at = self.clock.elapsed
         if self.aliases is not None:
             reading.device = self.aliases.name_of(reading.device)
         if reading.online is not None:
             self.silence.announce(reading.device, reading.online)
-            self.due = min(self.due, self.clock.elapsed + OFFLINE_GRACE)
+            self._sweep_at = min(self._sweep_at, self.clock.elapsed + OFFLINE_GRACE)
             return
         self.readings += 1
         self.registry.tally.add(reading, self.clock.wall)
@@ -88,97 +127,130 @@ class Pipeline:
         if device is None:
             source.heard = True
             device = self.registry.admit_device(reading, source.name)
-        fresh = device is None or self._hear(reading, device, source)
-        if device is not None and fresh:
-            self._watch_channels(reading, device)
-            self._watch_together(device)
+        fresh = device is None or self._take(reading, device, source)
         learners = self.learners
         if learners is not None and reading.device in learners.listeners:
             stamp = reading.time
             wall = stamp if stamp is not None and is_sane(stamp, self.clock) else self.clock.wall
             learners.feed(reading if device is None else device.screened(reading), wall, fresh)
 
-    def _hear(self, reading: Reading, device: Device, source: Source) -> bool:
-        """Note a sign of life. False if the reading is late, or a copy of the last."""
-        now, rhythm = self.clock.elapsed, device.rhythm
-        if rhythm.interrupted:
-            device.source = source.name  # the configuration may have changed since it was last heard
-        if now - rhythm.last > 2.0 * rhythm.longest > 0.0:
-            device.excuse_channels(now)  # a gap of the whole device says nothing about any one channel
-        fresh = self._place(reading, device)
-        if not fresh:
-            rhythm.interrupted = True  # it is no part of the rhythm
-        rhythm.heard(now)
-        device.offline_since = math.inf
-        if rhythm.silent:
-            self.silence.device_returned(device)
-            self.due = min(self.due, now + 1.0)
+    def _take(self, reading: Reading, device: Device, source: Source) -> bool:
+        """False if the reading is late, or a copy of the last."""
+        clock, timeline = self.clock, device.timeline
+        if device.source != source.name or not device.audible():
+            device.source = source.name
+            device.listen(clock.elapsed, True)
+        now, was_silent = device.now(clock.elapsed), device.rhythm.silent
+        copy = timeline.repeats(reading.time, clock) and device.last_said(reading.values)
+        if was_silent and _is_echo(reading, device, now):
+            self.repeated += 1
+            return False
+        if timeline.unaccounted(clock) > SHORTEST_BREAK:
+            for channel in device.channels.values():
+                channel.baseline.rate.interrupt()
+        fresh = not copy and timeline.place(reading.time, clock)
+        _hear(device, now, fresh)
+        if was_silent:
+            self._sweep_at = min(self._sweep_at, clock.elapsed + 1.0)
+            self.reviewer.device(device)
+        if copy:
+            self.repeated += 1
+        else:
+            self._watch_channels(reading, device, now, fresh)
+        if fresh:
+            self._watch_together(device)
         return fresh
 
-    def _place(self, reading: Reading, device: Device) -> bool:
-        if device.timeline.unaccounted(self.clock) > SHORTEST_BREAK:
-            for channel in device.channels.values():
-                channel.rate.total = math.inf  # a counter went on counting for a time that is not known
-        if device.timeline.repeats(reading.time, self.clock) and device.last_said(reading.values):
-            self.repeated += 1
-        elif device.timeline.place(reading.time, self.clock):
-            return True
-        else:
-            self.late += 1
-        return False
-
-    def _watch_channels(self, reading: Reading, device: Device) -> None:
+    def _watch_channels(self, reading: Reading, device: Device, now: float, fresh: bool) -> None:
+        """A reading that is late for its device may yet be the newest of a channel that has its own clock."""
         clock, timeline, sample = self.clock, device.timeline, self._sample
-        now = clock.elapsed
-        sample.time, sample.wall = timeline.time, min(max(timeline.wall, -LAST_WALL), LAST_WALL)
-        sample.clock_steady = now - clock.stepped_at > PATTERN_PAUSE
+        stamp = timeline.wall if fresh or reading.time is None else reading.time
+        time, any_late = timeline.time - (timeline.wall - stamp), False
+        sample.wall = min(max(stamp, -LAST_WALL), LAST_WALL)
+        sample.clock_steady = clock.elapsed - clock.stepped_at > PATTERN_PAUSE
         sample.disturbed_at = device.disturbed_at
-        sample.second_of_day = clock.second_of_day(timeline.wall)
+        sample.second_of_day = clock.second_of_day(stamp)
         for name, value in reading.values.items():
             channel = device.channels.get(name)
             if channel is None:
                 channel = self.registry.admit_channel(device, name, value)
                 if channel is None:
                     continue
+            sample.sent, sample.time, sample.ending = value, max(time, channel.time), ""
+            sample.late = not fresh and stamp <= channel.stamp
+            if sample.late:
+                any_late = channel.rhythm.interrupted = True
+            else:
+                channel.stamp = stamp
             channel.rhythm.heard(now)
-            if channel.rhythm.silent:
-                self.silence.channel_returned(device, name, channel)
-            sample.value = value
             try:
-                channel.observe(sample)
-                if sample.findings:
-                    report(self.incidents, device, name, sample.findings)
+                self._watch(device, name, channel)
             except Exception as error:
+                sample.conditions.clear()
                 self.crashes.in_channel(device, name, error)
-            if sample.findings:
-                sample.findings.clear()
         device.disturbed_at = sample.disturbed_at
+        self.late += any_late
+
+    def _watch(self, device: Device, name: str, channel: Channel) -> None:
+        sample, attention = self._sample, channel.attention
+        if channel.observe(sample) or sample.conditions or attention.is_waiting(sample.time):
+            channel.state(sample)
+            if attention.is_needed(sample.conditions, sample.time):
+                self.reviewer.channel(device, name, sample.conditions, sample.ending, not sample.late)
+            sample.conditions.clear()
 
     def _watch_together(self, device: Device) -> None:
-        if len(device.channels) > 1:
-            try:
-                self.modes.observe(device)
-            except Exception as error:
-                self.crashes.in_modes(device, error)
-        if device.timeline.time >= device.period_ends:
-            try:
-                end_period(device, self.incidents)
-            except Exception as error:
-                self.crashes.in_drift(device, None, error)
+        sample, attention = self._sample, device.attention
+        sample.time = device.timeline.time
+        try:
+            if device.observe(sample) or sample.conditions or attention.is_waiting(sample.time):
+                device.state(sample)
+                if attention.is_needed(sample.conditions, sample.time):
+                    self.reviewer.device(device, sample.conditions)
+                sample.conditions.clear()
+        except Exception as error:
+            sample.conditions.clear()
+            self.crashes.in_device(device, error)
+        if sample.mode_changed:
+            sample.mode_changed = False
+            self.registry.changed_modes.add(device.name)
 
     def tick(self) -> None:
         """Do what the passing of time calls for."""
         now = self.clock.elapsed
-        if now < self.due:
-            return
-        # No deadline that a later reading sets can fall sooner than the shortest silence.
-        soonest_new = now + min(SHORTEST_SILENCE, self.registry.rulebook.shortest_silence)
-        due = min(soonest_new, self._day_end.advance(), self.silence.sweep(), self.incidents.sweep())
-        self.due = max(due, now + 1.0)
+        if now >= self._sweep_at:
+            # No deadline that a later reading sets can fall sooner than the shortest silence.
+            soonest_new = now + min(SHORTEST_SILENCE, self.registry.rulebook.shortest_silence)
+            self._sweep_at = max(min(soonest_new, self._day_end.advance(), self.silence.sweep()), now + 1.0)
+        if now >= self.policy.due:
+            self.policy.sweep()
 
     def skip_to(self, elapsed: float, wall: float) -> None:
         """Move a recorded clock on, stopping wherever a live one would have had something to do."""
-        while self.due < elapsed:
-            self.clock.set(self.due, wall - (elapsed - self.due))
+        while (due := self.due) < elapsed:
+            self.clock.set(due, wall - (elapsed - due))
             self.tick()
         self.clock.set(elapsed, wall)
+
+
+def _hear(device: Device, now: float, fresh: bool) -> None:
+    rhythm = device.rhythm
+    if now - rhythm.last > 2.0 * rhythm.longest > 0.0 or rhythm.silent:
+        for channel in device.channels.values():  # a gap of the whole device says nothing about any one
+            channel.rhythm.pause(now - rhythm.last, now)
+    if not fresh:
+        rhythm.interrupted = True  # it is no part of the rhythm
+    rhythm.heard(now)
+    device.offline_since, device.outage, device.witnesses = math.inf, "", 0
+
+
+def _is_echo(reading: Reading, device: Device, now: float) -> bool:
+    """Whether a silent device's last message has only been said again, as a bridge does when it restarts.
+
+    One that goes on saying it, in its own rhythm, is alive.
+    """
+    measures = any(channel.baseline.profile.measured for channel in device.channels.values())
+    if not (measures and device.last_said(reading.values)):
+        return False
+    since, device.echoed_at = now - device.echoed_at, now
+    return not 0.5 * device.rhythm.usual < since < 3.0 * device.rhythm.longest

@@ -14,7 +14,7 @@ from drivers.reading import Reading
 from models.units import DAY
 
 LATE_ROWS: Final = 3  # more than this in a row, and it is the recorder's clock that went back
-LONGEST_PAUSE: Final = 400 * DAY  # by then every device is retired, so more time changes nothing
+LONGEST_PAUSE: Final = 400 * DAY  # more time than this changes nothing
 RUN: Final = "00000000"  # fixed, so that the same readings give the same ids
 
 
@@ -56,8 +56,9 @@ class Playback:
         pipeline = self.pipeline
         self._tidy_at = (pipeline.clock.elapsed // DAY + 1.0) * DAY
         pipeline.incidents.changed.clear()
-        pipeline.incidents.changed_devices.clear()
-        pipeline.modes.changed.clear()
+        pipeline.incidents.stirred.clear()
+        pipeline.unsaved.devices.clear()
+        pipeline.registry.changed_modes.clear()
 
     def _move_clock(self, wall: float) -> None:
         clock = self.pipeline.clock

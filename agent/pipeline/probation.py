@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import ClassVar, Final, final
 
-from agent.base.clock import Clock
 from models.chance import Chance
+from models.model import Model
 from models.units import HOUR
 
 ENTRY_BYTES: Final = 192  # a hash, a sighting and their slot, in a dict that churns
@@ -17,18 +17,19 @@ _COUNTS: Final = 16  # a sighting is its elapsed second times this, plus a count
 
 
 @final
-class Probation:
-    """Counts sightings by a hash of the name. When it is full, the longest unseen is dropped.
+class Probation(Model):
+    """Counts sightings by a key made from the name. When it is full, the longest unseen is dropped.
 
     If more devices take turns than it holds, each would be dropped before its next reading. So a crowded
     pool takes only some newcomers, and those in it last long enough to serve.
     """
 
-    def __init__(self, clock: Clock) -> None:
+    SAVED_AS: ClassVar[str] = "probation/1"
+
+    def __init__(self) -> None:
         self.sightings: dict[int, int] = {}
         self.dropped = 0
         self.capacity = 1
-        self._clock = clock
         self._chance = Chance(1)
 
     def resize(self, most_bytes: int) -> None:
@@ -36,9 +37,9 @@ class Probation:
         self.dropped += max(0, len(self.sightings) - self.capacity)
         self.sightings = dict(list(self.sightings.items())[-self.capacity :])
 
-    def served(self, name: object, needed: int) -> bool:
+    def served(self, key: int, needed: int, elapsed: float) -> bool:
         """Count one sighting, and say whether that makes enough. If so, the count starts again."""
-        key, now = hash(name), int(self._clock.elapsed)
+        now = int(elapsed)
         seen = self.sightings.pop(key, 0) % _COUNTS + 1
         if seen >= needed:
             return True

@@ -2,206 +2,247 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from sys import getsizeof
+from collections.abc import Callable, Iterator
 
 from agent.base.clock import Clock
-from agent.incidents.incidents import NODE, Incidents
+from agent.base.unsaved import Unsaved
+from agent.incidents.incidents import Incidents
+from agent.incidents.policy import Policy
+from agent.incidents.subject import CHANNEL, Place
+from agent.pipeline.budget import EVER_NEW, FULL, Budget
 from agent.pipeline.device import Device
-from agent.pipeline.mode_watch import MODES_BYTES
 from agent.pipeline.probation import ENTRY_BYTES, Probation
 from agent.pipeline.rulebook import Rulebook
+from agent.pipeline.subjects import Reviewer
 from agent.pipeline.tally import Tally, width_for
 from agent.settings.schema import Settings
 from drivers.reading import Reading
-from models.signals.baseline.rhythm import SHORTEST_SILENCE
+from models.signals.baseline.rhythm import LONGEST_GAPS, SHORTEST_SILENCE
 from models.signals.channel import Channel
-from models.signals.modes.modes import Modes
-from models.signals.rules import Rules
 from models.size import size_of
-from models.units import DAY
+from models.synopses.count_min import text_key
+from models.units import HOUR
 
 DEVICE_PROBATION = 10  # readings
 CHANNEL_PROBATION = 3  # for a new channel of a device that is already watched
-RETIRE_AFTER = 30 * DAY
-STRANGER_GONE_AFTER = DAY
 PROBATION_SHARE = 32  # the pool takes at most this fraction of the budget
-# Set aside for what the decoders remember of topics and names, and for the database's pages.
+# Set aside for what is remembered of topics and names, and for the database's pages.
 BUFFERS_SHARE, MOST_BUFFER_BYTES = 16, 2**21
-# A name's slot in its dict, and a share of what open incidents take.
-BOOKKEEPING_BYTES = 128
 
 
 class DeviceRegistry:
-    """Admits newcomers while they fit. It never evicts a device to make room for another.
+    """Admits newcomers while they fit. Only what the owner has configured takes another's place.
 
     Nothing fits until it is configured.
     """
 
-    def __init__(self, clock: Clock, incidents: Incidents) -> None:
+    def __init__(self, clock: Clock, incidents: Incidents, policy: Policy, unsaved: Unsaved) -> None:
         self.devices: dict[str, Device] = {}
-        self.refused = 0
         self.generation = 0  # rises whenever a channel comes or goes
+        self.changed_modes: set[str] = set()  # devices whose state topic may be out of date
+        self.budget = Budget(clock, policy, unsaved.notes)
+        self.rulebook = Rulebook(())
+        self.probation = Probation()
+        self.tally = Tally(width_for(0))
         self._clock = clock
         self._incidents = incidents
-        self._taken = 0
-        self._refused_at = clock.elapsed
-        self._channel_bytes = size_of(Channel(Rules(), 0.0)) + BOOKKEEPING_BYTES
-        self._device_bytes = size_of(Device("", "", clock)) + BOOKKEEPING_BYTES
-        self.budget = self._reserved = self._room = 0
-        self.rulebook = Rulebook(())
-        self.probation = Probation(clock)
-        self.tally = Tally(width_for(0))
+        self._policy = policy
+        self._reviewer = Reviewer(policy, clock)
+        self._unsaved = unsaved
+        self._reserved = 0
+        self._spared_at = -1  # the generation at which nothing was left to evict
 
     def configure(self, settings: Settings) -> None:
-        self.budget = settings.agent.memory
-        self.rulebook = Rulebook(settings.channel)
-        width = width_for(self.budget - settings.learners_memory)
+        budget = self.budget
+        budget.total, self._spared_at = settings.agent.memory, -1
+        width = width_for(budget.total - settings.learners_memory)
         if width != self.tally.topics.width:
             self.tally = Tally(width)
         self._reserved = settings.learners_memory + size_of(Tally(width))
-        self.probation.resize((self.budget - self._reserved) // PROBATION_SHARE)
-        self._reserved += min((self.budget - self._reserved) // BUFFERS_SHARE, MOST_BUFFER_BYTES)
-        self._room = self.budget - self._reserved - self.probation.capacity * ENTRY_BYTES
-        for device in reversed(list(self.devices.values())):
+        self.probation.resize((budget.total - self._reserved) // PROBATION_SHARE)
+        self.rulebook = Rulebook(settings.channel)
+        self._reserved += min((budget.total - self._reserved) // BUFFERS_SHARE, MOST_BUFFER_BYTES)
+        budget.room = budget.total - self._reserved - self.probation.capacity * ENTRY_BYTES
+        for device in self.devices.values():
             self._apply_rules(device)
-            if self._taken > self._room:  # the budget has shrunk, and the newest go first
+        # If the budget has shrunk, the newest go first, and what the owner has configured last.
+        newest_first = list(reversed(self.devices.values()))
+        for device in sorted(newest_first, key=Device.is_insisted):
+            if not budget.keeps(0):
                 self.remove_device(device, "unwatched")
-                self._refuse(device.name)
+                budget.refuse(device.name, budget.cost(device.name, device.channels))
 
     @property
     def used(self) -> int:
-        return self._reserved + self._taken + len(self.probation.sightings) * ENTRY_BYTES
+        return self._reserved + self.budget.taken + len(self.probation.sightings) * ENTRY_BYTES
 
     def channels_that_fit(self, per_device: int) -> int:
         names = [f"channel_{i}" for i in range(per_device)]
-        return per_device * (self._room // self._cost("a/device/with/a/typical/name", names))
+        return per_device * (self.budget.room // self.budget.cost("a/device/with/a/typical/name", names))
 
     def admit_device(self, reading: Reading, source: str) -> Device | None:
-        name = reading.device
-        urgent = any(self._breaks_bounds(name, channel, x) for channel, x in reading.values.items())
-        if not reading.values or not (urgent or self.probation.served(name, DEVICE_PROBATION)):
+        name, names = reading.device, list(reading.values)
+        urgent = any(self.rulebook.cannot_wait(name, channel, x) for channel, x in reading.values.items())
+        if not names or not (
+            urgent or self.probation.served(text_key(name), DEVICE_PROBATION, self._clock.elapsed)
+        ):
             return None
-        if not self._take(self._cost(name, list(reading.values)), name):
-            return None
+        if not self.budget.fits(cost := self.budget.cost(name, names)):
+            self._refuse(name, cost)
+            names = [channel for channel in names if self.rulebook.insists_on(name, channel)]
+            if not names or not self._make_room(cost := self.budget.cost(name, names)):
+                return None
+        self.budget.taken += cost
         device = self.devices[name] = Device(name, source, self._clock)
-        for channel in reading.values:
+        for channel in names:
             self.start_channel(device, channel)
         return device
 
     def admit_channel(self, device: Device, name: str, x: float) -> Channel | None:
-        urgent = self._breaks_bounds(device.name, name, x)
-        if not (urgent or self.probation.served((device.name, name), CHANNEL_PROBATION)):
+        key, path = text_key(name, text_key(device.name)), f"{device.name}/{name}"
+        urgent = self.rulebook.cannot_wait(device.name, name, x)
+        if not (urgent or self.probation.served(key, CHANNEL_PROBATION, self._clock.elapsed)):
             return None
-        cost = self._channel_cost(name) + (MODES_BYTES if len(device.channels) == 1 else 0)
-        if not self._take(cost, f"{device.name}/{name}"):
+        insisted, passing = self.rulebook.insists_on(device.name, name), self.drop_passed(device)
+        cost = self.budget.channel_cost(name, len(device.channels))
+        if not insisted and 2 * passing * cost > self.budget.room:
+            self._refuse(device.name, cost, EVER_NEW)
             return None
-        return self.start_channel(device, name)
+        if not self.budget.fits(cost):
+            self._refuse(path, cost)
+            if not (insisted and self._make_room(cost, device)):
+                return None
+        self.budget.taken += self.budget.channel_cost(name, len(device.channels))
+        channel = self.start_channel(device, name)
+        channel.latecomer = True
+        device.latecomers += 1
+        return channel
 
     def start_channel(self, device: Device, name: str) -> Channel:
         """A channel that knows nothing yet, in room that has already been taken."""
         self.generation += 1
-        device.modes.stale = True
         rules = self.rulebook.rules_for(device.name, name)
-        channel = device.channels[name] = Channel(rules, self._clock.elapsed)
+        channel = device.channels[name] = Channel(rules, device.now(self._clock.elapsed))
+        device.channels_changed()
         return channel
 
+    def drop_passed(self, device: Device) -> int:
+        """Remove those of a device's ever-new fields that have gone again, and count the rest."""
+        passing = {name: each.rhythm for name, each in device.channels.items() if device.is_passing(each)}
+        for name, rhythm in list(passing.items()):
+            wait = max(LONGEST_GAPS * rhythm.longest, SHORTEST_SILENCE) if rhythm.gaps else HOUR
+            if device.rhythm.last - rhythm.last > wait and len(device.channels) > 1:
+                self.remove_channel(device, name, "unwatched")
+                del passing[name]
+        return len(passing)
+
     def restore(self, device: Device) -> None:
-        if self._take(self._cost(device.name, list(device.channels)), device.name):
-            self.devices[device.name] = device
-            self.generation += 1
-            self._apply_rules(device)
-            for channel in device.channels.values():
-                channel.follow_catalogue()
-            device.excuse(self._clock.elapsed)
+        device.resume()
+        self._apply_rules(device)
+        cost = self.budget.cost(device.name, device.channels)
+        if not self.budget.keeps(cost):
+            self.budget.refuse(device.name, cost)
+            if not (device.is_insisted() and self._make_room(cost)):
+                return
+        self.budget.taken += cost
+        self.devices[device.name] = device
+        self.generation += 1
 
     def restore_tally(self, tally: Tally) -> None:
         if tally.topics.width == self.tally.topics.width:  # or the budget has changed, and it starts again
             self.tally = tally
 
+    def restore_probation(self, probation: Probation) -> None:
+        probation.resize(self.probation.capacity * ENTRY_BYTES)
+        self.probation, probation.dropped = probation, 0
+
     def rename(self, name_of: Callable[[str], str]) -> None:
         """Hand what was learned under an old name to its alias. Of several, the longest watched wins."""
         for device in sorted(self.devices.values(), key=lambda device: -device.rhythm.span):
             alias = name_of(device.name)
-            if alias != device.name:
+            if alias != device.name and device.name in self.devices:
                 self.remove_device(device, "renamed")
-                if alias not in self.devices:
-                    device.name, device.rhythm.silent, device.merged = alias, False, False
+                if alias in self.devices:
+                    self.devices[alias].share_life_of(device, self._clock.elapsed)
+                else:
+                    audible = device.audible()
+                    device.listen(self._clock.elapsed, False)
+                    device.name = alias
                     self.restore(device)
-                    self._incidents.changed_devices.add(alias)
+                    device.listen(self._clock.elapsed, audible)
+                    self._unsaved.devices.add(alias)
+
+    def relearn(self, device: Device, name: str | None) -> None:
+        """The sensor of one channel, or the whole device, has been replaced."""
+        names, now = [name] if name else list(device.channels), device.now(self._clock.elapsed)
+        self._policy.drop_device(device.name, names, "reset", name is None)
+        for each in names:
+            device.channels[each].relearn()
+            device.channels[each].rhythm.relearn(now)
+        if name is None:
+            device.rhythm.relearn(now)
+            device.outage, device.witnesses, device.offline_since = "", 0, float("inf")
+            device.restart_detectors()
+        self._changed(device)
+        self._reviewer.whole(device, "reset")
 
     def remove_device(self, device: Device, cause: str) -> None:
         del self.devices[device.name]
-        self.generation += 1
-        self._taken -= self._cost(device.name, list(device.channels))
-        self._incidents.clear_all(device.name, cause)
+        self.budget.taken -= self.budget.cost(device.name, device.channels)
+        self._policy.drop_device(device.name, device.channels, cause, True)
+        self._changed(device)
 
     def remove_channel(self, device: Device, name: str, cause: str) -> None:
+        if len(device.channels) == 1:
+            self.remove_device(device, cause)
+            return
         del device.channels[name]
-        device.modes.stale = True
-        self.generation += 1
-        self._taken -= self._channel_cost(name)
-        self._incidents.clear_all(device.name, cause, name)
-        if len(device.channels) == 1:  # it takes two to have modes
-            self._taken -= MODES_BYTES
-            device.modes = Modes()
-            self._incidents.withdraw((device.name, None, "predicted"), "bad-mode", cause)
+        self.budget.taken -= self.budget.channel_cost(name, len(device.channels))
+        self._policy.drop_device(device.name, [name], cause, False)
+        self._changed(device)
+        self._reviewer.device(device, None, cause)
 
-    def review(self) -> set[str]:
-        """Retire what is long gone, and end `capacity` once all fits. Returns the devices that went."""
-        now, before = self._clock.elapsed, set(self.devices)
-        for device in list(self.devices.values()):
-            if _was_passing(device, now):
-                self.remove_device(device, "unwatched")
-                continue
-            # Something that speaks only when it has news, such as a leak sensor, is given longer.
-            if now - device.rhythm.last > RETIRE_AFTER + 3 * device.rhythm.longest:
-                self._incidents.tell(device.name, None, "silent", "retired", now - device.rhythm.last)
-                self.remove_device(device, "retired")
-                continue
-            for name, channel in list(device.channels.items()):
-                if device.rhythm.last - channel.rhythm.last > RETIRE_AFTER + 3 * channel.rhythm.longest:
-                    self.remove_channel(device, name, "retired")
-        if now - self._refused_at > DAY:
-            self._incidents.clear(NODE, "memory", "capacity")
-        return before - self.devices.keys()
+    def has_alert(self, device: Device, name: str | None = None) -> bool:
+        incidents = self._incidents
+        found = incidents.at(Place(device.name, name, CHANNEL)) if name else incidents.of(device.name)
+        return any(incident.alert for incident in found) or (not name and bool(device.outage))
+
+    def _changed(self, device: Device) -> None:
+        self.generation += 1
+        device.channels_changed()
+        self.changed_modes.add(device.name)
+        self._unsaved.devices.add(device.name)
 
     def _apply_rules(self, device: Device) -> None:
-        device.modes.stale = True
         for name, channel in device.channels.items():
             channel.rules = self.rulebook.rules_for(device.name, name)
+        device.channels_changed()
 
-    def _breaks_bounds(self, device: str, channel: str, x: float) -> bool:
-        return self.rulebook.has_bounds and self.rulebook.rules_for(device, channel).broken_by(x)
+    def _refuse(self, name: str, cost: int, cause: str = FULL) -> None:
+        if self.budget.refuse(name, cost, cause):
+            self.budget.review()
 
-    def _channel_cost(self, name: str) -> int:
-        return self._channel_bytes + getsizeof(name)
+    def _make_room(self, cost: int, keeping: Device | None = None) -> bool:
+        """Evict until it fits, if that can be done."""
+        if self._spared_at == self.generation:
+            return False
+        victims, freed = [], 0
+        for device, name in self._evictable(keeping):
+            victims.append((device, name))
+            freed += self.budget.channel_cost(name, 2)
+            if self.budget.fits(cost - freed):
+                break
+        else:
+            self._spared_at = -1 if victims else self.generation
+            return False
+        for device, name in victims:
+            self.remove_channel(device, name, "unwatched")
+        return self.budget.fits(cost)
 
-    def _cost(self, device: str, channels: list[str]) -> int:
-        modes = MODES_BYTES if len(channels) > 1 else 0
-        return self._device_bytes + modes + getsizeof(device) + sum(map(self._channel_cost, channels))
-
-    def _take(self, cost: int, name: str) -> bool:
-        if self._taken + cost <= self._room:
-            self._taken += cost
-            return True
-        self._refuse(name)
-        return False
-
-    def _refuse(self, name: str) -> None:
-        self.refused += 1
-        self._refused_at = self._clock.elapsed
-        self._incidents.alert(
-            NODE, "memory", "capacity", "memory-full", refused=name, budget_bytes=self.budget
-        )
-
-
-def _was_passing(device: Device, now: float) -> bool:
-    """Whether it was heard only for minutes, long ago, as a passing car's tyres are."""
-    bounded = any(channel.rules.has_bounds() for channel in device.channels.values())
-    rhythm = device.rhythm
-    return (
-        rhythm.span < SHORTEST_SILENCE
-        and now - rhythm.last > STRANGER_GONE_AFTER
-        and not (bounded or rhythm.silent)
-    )
+    def _evictable(self, keeping: Device | None) -> Iterator[tuple[Device, str]]:
+        """The newest first. What is configured stays, and so does what has an alert."""
+        for device in reversed(self.devices.values()):
+            keeps_one = device is keeping or self.has_alert(device)
+            for name in reversed(list(device.channels)[keeps_one:]):
+                if not (device.channels[name].rules.insisted or self.has_alert(device, name)):
+                    yield device, name

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent.pipeline.mode_watch import state_of
+from agent.incidents.events import timestamp
+from agent.pipeline.device import Device
 from agent.pipeline.pipeline import Pipeline
+
+
+def state_of(device: Device) -> dict[str, Any] | None:
+    """None until it has more than one mode, or a named one."""
+    mode = device.modes().shown(device.channels)
+    if mode is None:
+        return None
+    when = timestamp(device.timeline.wall)
+    return {"state": mode.title(), "mode": mode.number, "device": device.name, "time": when}
 
 
 def changed_states(pipeline: Pipeline) -> dict[str, dict[str, Any] | None]:
     """The states that may have changed since the last call. None is nothing to say."""
     learners, states = pipeline.learners, dict[str, dict[str, Any] | None]()
-    changed = pipeline.modes.changed
+    changed = pipeline.registry.changed_modes
     if learners:
         changed |= learners.changed_states
         learners.changed_states.clear()

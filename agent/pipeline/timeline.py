@@ -23,7 +23,7 @@ def is_sane(stamp: float, clock: Clock) -> bool:
 class Timeline(Model):
     """`time` only moves forward: by the device's own stamps while they are sane, else by arrival."""
 
-    SAVED_AS: ClassVar[str] = "timeline/1"
+    SAVED_AS: ClassVar[str] = "timeline/2"
 
     def __init__(self, clock: Clock) -> None:
         self.time = 0.0
@@ -32,6 +32,7 @@ class Timeline(Model):
         self.stamp = math.nan  # of the newest reading, if that was trusted
         self.wall = clock.wall  # when the newest reading was taken
         self.late_since = math.inf
+        self.ran_on = 0.0  # by arrival, since the stamp last moved: it may be coarse, or frozen
 
     def repeats(self, stamp: float | None, clock: Clock) -> bool:
         """Whether this is the newest reading's stamp again, soon enough to be a redelivery."""
@@ -44,19 +45,22 @@ class Timeline(Model):
     def place(self, stamp: float | None, clock: Clock) -> bool:
         """Move on to a new reading. False if it is older than one already seen."""
         gap = max(clock.elapsed - self.arrived, 0.0)
-        trusted = math.nan
+        trusted, ran_on = math.nan, 0.0
         if stamp is not None and is_sane(stamp, clock):
             trusted = stamp
-            if trusted >= self.stamp:
+            if trusted == self.stamp:
+                ran_on = self.ran_on + gap
+            elif trusted > self.stamp:
                 if self.unaccounted(clock) <= STEP:  # or the stamps may have stepped with the node's clock
-                    gap = trusted - self.stamp
-            elif trusted < self.stamp and clock.wall >= self.arrived_wall:
+                    gap = max(trusted - self.stamp - self.ran_on, 0.0)
+            # A stamp that was ahead of its own arrival makes nothing late.
+            elif trusted < self.stamp and trusted < self.arrived_wall <= clock.wall:
                 self.late_since = min(self.late_since, clock.elapsed)
                 if clock.elapsed - self.late_since < LATE_FOR_AT_MOST:
                     return False
         self.time += gap
         self.arrived, self.arrived_wall = clock.elapsed, clock.wall
-        self.stamp = trusted
-        self.wall = clock.wall if math.isnan(trusted) else trusted
+        self.stamp, self.ran_on = trusted, ran_on
+        self.wall = clock.wall if math.isnan(trusted) else trusted + ran_on
         self.late_since = math.inf
         return True

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from agent.base.terminal import print_table
-from agent.base.text import counted, duration, number, printable
+from agent.base.text import counted, printable
 from agent.settings.writing import toml_line
+from models.units import duration, number
 
 
 def configuration(mqtt: Mapping[str, object], source: Mapping[str, object]) -> str:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from agent.incidents.events import Event
-from agent.pipeline.mode_watch import state_of
 from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.states import state_of
 from agent.report.content import (
     MOST_INCIDENTS,
     MOST_PLOTTED,

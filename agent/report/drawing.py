@@ -8,10 +8,9 @@ from itertools import pairwise
 from statistics import median
 
 from agent.base.terminal import local_time
-from agent.base.text import number
 from agent.incidents.events import timestamp
 from agent.report.content import Entry, Plot, Range
-from models.units import DAY, HOUR
+from models.units import DAY, HOUR, number
 
 WIDTH, HEIGHT = 1000, 200
 MARGIN = 12  # above and below the values, for the marks

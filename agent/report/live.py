@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from agent.base.text import number
 from agent.control.control_socket import Json
 from agent.report.content import (
     MOST_INCIDENTS,
@@ -19,6 +18,7 @@ from agent.report.content import (
     seconds,
     troubled_first,
 )
+from models.units import number
 
 PAGE = 8  # channels a request, so that the daemon reads its sensors in between
 CAPTIONS = {

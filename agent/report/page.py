@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from html import escape
 
 from agent.base.output_file import Kind, writing
-from agent.base.text import duration, printable
+from agent.base.text import printable
 from agent.base.version import VERSION
 from agent.report.content import Chart, Entry, Report, Subject, troubled_first
 from agent.report.drawing import figure, when
 from agent.report.style import STYLE
+from models.units import duration
 
 LONGEST_NAME = 160
 LONGEST_MESSAGE = 500

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Final, final
 
-from agent.pipeline.outlook import expected_range
 from agent.pipeline.pipeline import Pipeline
 from agent.report.content import Chart, Plot, Subject
 from agent.report.trace import Trace
@@ -34,19 +33,20 @@ class Track:
         self.unit = ""
 
     def add(self, channel: Channel, time: float, most: int) -> None:
-        nature, profile = channel.nature, channel.profile
+        signal, profile = channel.baseline.signal, channel.baseline.profile
         self.readings += 1
-        self.signal, self.unit = nature.name(), channel.rules.unit or ""
-        if channel.invalid.rejected_last() or not nature.count:
+        self.signal, self.unit = signal.name(), channel.rules.unit or ""
+        if channel.rejected or not signal.count:
             self.rejected += 1
             self.invalid.add(time, 0.0, 0.0, most // 4)
             return
-        self.values.add(time, nature.value, nature.value, most)
-        if nature.counter and profile.count:
-            self.rates.add(time, profile.value, profile.value, most)
-        expected = expected_range(channel)
+        self.values.add(time, channel.last_valid(), channel.last_valid(), most)
+        if signal.counter and profile.count:
+            rate = profile.value * channel.gain()
+            self.rates.add(time, rate, rate, most)
+        expected = channel.expected_range()
         if expected is not None:
-            (self.expected_rates if nature.counter else self.expected).add(
+            (self.expected_rates if signal.counter else self.expected).add(
                 time, expected[0], expected[1], most
             )
 

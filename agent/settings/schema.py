@@ -6,7 +6,6 @@ import os
 from dataclasses import dataclass
 
 from agent.base.text import size
-from agent.incidents.events import CLASS_OF
 from agent.settings.learner import LearnerSettings
 from agent.settings.sources import BrokerSettings, MqttSource, SerialSource, read_source
 from agent.settings.tables import SettingError, setting, table, tables
@@ -24,6 +23,7 @@ from agent.settings.values import (
     time_span,
 )
 from drivers.broker import check_topic
+from models.signals.device_catalogue import KINDS
 from models.units import DAY, HOUR, MINUTE
 
 SENSITIVITY_MARGINS: dict[str | None, float] = {"lowest": 2.5, "low": 1.5, "normal": 1.0, "high": 0.7}
@@ -79,7 +79,7 @@ class ChannelSettings:
     valid: tuple[float, float] | None = setting(span, None)
     limits: tuple[float, float] | None = setting(span, None)
     sensitivity: str | None = setting(one_of([*filter(None, SENSITIVITY_MARGINS)]), None)
-    disable: tuple[str, ...] | None = setting(list_of(one_of(CLASS_OF)), None)
+    disable: tuple[str, ...] | None = setting(list_of(one_of(KINDS)), None)
     silent_after: float | None = setting(time_span, None)
     scale: float | None = setting(factor, None)
     unit: str | None = setting(text, None)

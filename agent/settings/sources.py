@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 
 from agent.settings.tables import SettingError, as_table, fill, setting
 from agent.settings.values import list_of, one_of, text, whole
-from drivers.broker import PROTOCOLS, Broker, check_filter
+from drivers.broker import PROTOCOLS, Broker, check_filter, matcher
 from drivers.formats.options import DecodeOptions
 from drivers.formats.registry import FORMATS
 
@@ -89,6 +89,11 @@ class MqttSource(FormatSettings, BrokerSettings):
     def title(self) -> str:
         return self.name or (Broker(self.url).address if self.url else "mqtt")
 
+    def may_carry(self, device: str) -> bool:
+        """A device's name is its topic, and perhaps more."""
+        levels, takes = device.split("/"), matcher(self.topics)
+        return any(takes("/".join(levels[:end])) for end in range(1, len(levels) + 1))
+
     def shares(self, upstream: BrokerSettings) -> bool:
         """Whether this source is on the upstream broker, and asks for nothing different from it."""
         return self.connection() in (BrokerSettings(url=""), upstream) or (
@@ -107,6 +112,9 @@ class SerialSource(FormatSettings):
     @property
     def title(self) -> str:
         return self.name or os.path.basename(self.port)
+
+    def may_carry(self, device: str) -> bool:
+        return f"{device}/".startswith(f"{self.title}/")
 
 
 _SOURCE_TYPES: dict[str, type[MqttSource | SerialSource]] = {"mqtt": MqttSource, "serial": SerialSource}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from typing import TypeVar
 
 from models.units import DAY, HOUR, MINUTE
@@ -41,8 +41,16 @@ class Glob:
 
     pattern: str
 
+    @property
+    def _escaped(self) -> str:
+        return self.pattern.replace("[", "[[]")
+
+    @property
+    def regex(self) -> str:
+        return translate(self._escaped)
+
     def matches(self, path: str) -> bool:
-        return fnmatchcase(path, self.pattern.replace("[", "[[]"))
+        return fnmatchcase(path, self._escaped)
 
 
 def text(value: object) -> str:

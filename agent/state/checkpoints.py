@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING
 
 from agent.pipeline.device import Device
 from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.probation import Probation
+from agent.pipeline.rulebook import Rulebook
 from agent.pipeline.tally import Tally
+from agent.state import format_1
 from agent.state.store import NewerStateError, Store
 from models import codec
 from models.synopses.summary import Summary
@@ -24,6 +27,7 @@ TURNS_A_ROUND = 12  # devices share a commit, since each commit rewrites whole p
 ROUNDS_TO_SYNOPSES = 6  # they are bulky, and no detector reads them
 DEVICE, SYNOPSES = "device/", "synopses/"
 TALLY = "#tally"  # takes its turn among the devices
+PROBATION = "#probation"  # goes with the tally
 
 
 def last_heard(store: Store) -> float:
@@ -31,8 +35,8 @@ def last_heard(store: Store) -> float:
     latest = 0.0
     for _, saved in store.checkpoints():
         with suppress(codec.StateError):
-            if isinstance(model := codec.load(saved), Device):
-                latest = max(latest, model.rhythm.last)
+            if isinstance(model := codec.load(saved, format_1.steps(0.0, Rulebook(()))), Device):
+                latest = max(latest, model.timeline.arrived)
     return latest
 
 
@@ -46,38 +50,40 @@ class Checkpoints:
         self._stored_synopses: dict[str, list[Summary]] = {}  # by device, while they need no saving
         self._stored_learners: set[str] = set()
         self.staged: dict[str, bytes | None] = {}  # dumped, and waiting for a commit
+        self.lost: set[str] = set()  # devices whose checkpoints were damaged
         self.due = pipeline.clock.elapsed + INTERVAL / TURNS_A_ROUND
 
     def restore(self, store: Store) -> str:
         """Returns what was wrong, if a checkpoint was damaged."""
         pipeline, damage = self._pipeline, ""
-        adopted: set[str] = set()
+        if store.format == 1:
+            pipeline.registry.budget.allow_overdraft(format_1.GROWTH)
+        migrations = format_1.steps(pipeline.clock.elapsed, pipeline.registry.rulebook)
         for name, saved in store.checkpoints(last=f"{SYNOPSES}*"):  # they go into devices
-            if not name.startswith((DEVICE, SYNOPSES)) and name != TALLY:
+            if not name.startswith((DEVICE, SYNOPSES)) and name not in (TALLY, PROBATION):
                 self._stored_learners.add(name)
                 if name not in self._bindings():
                     continue  # its method is no longer configured, and so not imported
             try:
-                model = codec.load(saved)
+                model = codec.load(saved, migrations)
             except codec.StateError as error:
                 if isinstance(error, codec.UnknownModelError):
                     raise NewerStateError(store.path, str(error)) from None
                 damage = f"{name}: {error}"
                 self.staged[name] = None
                 if name.startswith(DEVICE):
-                    pipeline.incidents.clear_all(name.removeprefix(DEVICE), "reset")
+                    self.lost.add(name.removeprefix(DEVICE))
             else:
                 if isinstance(model, Device):
                     pipeline.registry.restore(model)
                 elif isinstance(model, Tally):
                     pipeline.registry.restore_tally(model)
+                elif isinstance(model, Probation):
+                    pipeline.registry.restore_probation(model)
                 elif name.startswith(SYNOPSES):
                     self._restore_synopses(name.removeprefix(SYNOPSES), model)
-                elif pipeline.learners and pipeline.learners.adopt(name, model):
-                    adopted.add(name)
-        for name, binding in self._bindings().items():
-            if name not in adopted:
-                binding.close_incidents("reset")
+                elif pipeline.learners:
+                    pipeline.learners.adopt(name, model)
         return damage
 
     def _restore_synopses(self, name: str, saved: dict[str, Summary]) -> None:
@@ -88,7 +94,8 @@ class Checkpoints:
 
     def mark_everything(self) -> None:
         self._stored_synopses.clear()
-        self._pipeline.incidents.changed_devices.update(self.everything())
+        self._pipeline.incidents.touch_stirred()
+        self._pipeline.unsaved.devices.update(self.everything())
 
     def mark_due(self) -> None:
         pipeline = self._pipeline
@@ -97,14 +104,21 @@ class Checkpoints:
             return
         if self._turns % TURNS_A_ROUND == 0:
             self._round.extend(self.everything())
-        rounds = ROUNDS_TO_SYNOPSES if (self._turns // TURNS_A_ROUND + 1) % ROUNDS_TO_SYNOPSES == 0 else 1
+        pipeline.incidents.touch_stirred()
+        with_synopses = (self._turns // TURNS_A_ROUND + 1) % ROUNDS_TO_SYNOPSES == 0
         for _ in range(math.ceil(len(self._round) / (TURNS_A_ROUND - self._turns % TURNS_A_ROUND))):
             name = self._round.popleft()
             device = pipeline.devices.get(name)
-            if device is None or now - device.rhythm.last < (rounds + 1) * INTERVAL:  # or it has nothing new
-                pipeline.incidents.changed_devices.add(name)
-                if rounds > 1:
-                    self._stored_synopses.pop(name, None)
+            idle = now - device.timeline.arrived if device else 0.0
+            if with_synopses and idle < (ROUNDS_TO_SYNOPSES + 1) * INTERVAL:
+                self._stored_synopses.pop(name, None)
+            # A quiet device's wait is saved too, so that crashes cannot keep starting it again.
+            if (
+                with_synopses
+                or idle < 2 * INTERVAL
+                or (device and device.audible() and not device.rhythm.silent)
+            ):
+                pipeline.unsaved.devices.add(name)
         self._turns += 1
         self.due = now + INTERVAL / TURNS_A_ROUND
 
@@ -113,7 +127,7 @@ class Checkpoints:
 
         One whose incidents change after its dump is marked again, so the two always agree at a commit.
         """
-        changed, deadline = self._pipeline.incidents.changed_devices, time.monotonic() + seconds
+        changed, deadline = self._pipeline.unsaved.devices, time.monotonic() + seconds
         # In order of admission, so that a smaller budget keeps the longest established.
         devices = self._pipeline.devices
         for name in [*(name for name in devices if name in changed), *(changed - devices.keys())]:
@@ -131,7 +145,9 @@ class Checkpoints:
         rows: dict[str, bytes | None] = {}
         if name == TALLY:
             rows[TALLY] = codec.dump(self._pipeline.registry.tally)
+            rows[PROBATION] = codec.dump(self._pipeline.registry.probation)
         if device := self._pipeline.devices.get(name):
+            device.listen(self._pipeline.clock.elapsed, device.audible())
             rows[DEVICE + name] = codec.dump(device, without=Summary)
             synopses = {key: channel.summary for key, channel in device.channels.items()}
             summaries = list(synopses.values())

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SCHEMA = f"""
 CREATE TABLE outbox (position INTEGER PRIMARY KEY, alert INTEGER NOT NULL, topic TEXT NOT NULL,
                      payload TEXT NOT NULL);

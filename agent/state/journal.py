@@ -11,21 +11,22 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
 
 from agent.base.clock import Clock
 from agent.base.errors import CommandError
 from agent.incidents.events import Event
-from agent.incidents.incidents import NODE, Incident, Key
+from agent.incidents.incident import Incident, Key
+from agent.incidents.incidents import CLEARED
+from agent.incidents.subject import ITSELF, NODE, Place, Subject
 from agent.pipeline.pipeline import Pipeline
 from agent.settings.schema import Settings
+from agent.state import format_1
 from agent.state.checkpoints import Checkpoints, last_heard
 from agent.state.database import is_damage
 from agent.state.outbox import Outbox
 from agent.state.store import MOST_EVENTS, Batch, Letter, Store
-from models.signals.finding import CLEARED
+from models.signals.condition import Condition
 
 log = logging.getLogger("driftd")
 DISK_RETRY = 5.0  # seconds
@@ -77,19 +78,45 @@ class Journal:
         elapsed = facts["elapsed"] if "elapsed" in facts else last_heard(store)
         self.pipeline = Pipeline(settings, Clock(elapsed, wall), os.urandom(8).hex())
         self._incidents = self.pipeline.incidents
-        self._incidents.notes.update(facts.get("notes", {}))
+        self._unsaved, self._policy = self.pipeline.unsaved, self.pipeline.policy
+        self._unsaved.notes.update(facts.get("notes", {}))
         self._incidents.seq = max(facts.get("seq", 0), store.last_position() // 2)
-        self._damaged_incidents: list[str] = []
-        for name, body in store.documents("incidents").items():
-            try:
-                device, channel, kind = json.loads(name)
-                self._incidents.open[device, channel, kind] = Incident(**body)
-            except (TypeError, ValueError):
-                self._damaged_incidents.append(name)
+        self._disk_known = False
+        self._disk = Subject(
+            Place(NODE, "disk", ITSELF), lambda: self.pipeline.clock.elapsed, self._disk_trouble
+        )
+        self._obsolete_incidents: list[str] = []  # rows that are unreadable, or are saved under a new name
         self._checkpoints = Checkpoints(self.pipeline)
-        if (damage := self._checkpoints.restore(store)) or self._damaged_incidents:
-            store.rescue(damage or "an incident is unreadable")
+        damage = self._checkpoints.restore(store)
+        if damage := self._restore_incidents() or damage:
+            store.rescue(damage)
+        lost = self._checkpoints.lost
+        self._policy.drop([each.place for each in self._incidents if each.place.device in lost], "reset")
+        self.pipeline.review_all()
+        self._policy.review(self._disk)
+        self._policy.drop_unreviewed(sources=False)
         self._report_damage()
+
+    def _restore_incidents(self) -> str:
+        """Returns what was wrong, if one was damaged."""
+        damage = ""
+        for name, body in self.store.documents("incidents").items():
+            try:
+                if "place" in body:
+                    self._incidents.add(Incident.from_json(body))
+                    continue
+                self._incidents.add(incident := format_1.incident(json.loads(name), body, self.pipeline))
+                self._incidents.touch(incident.key)
+            except (TypeError, ValueError, KeyError):
+                damage = "an incident is unreadable"
+            self._obsolete_incidents.append(name)
+        return damage
+
+    def _disk_trouble(self) -> list[Condition]:
+        """Until the first commit it is not known, which neither raises nor clears."""
+        condition = Condition("capacity", "disk", True).noting("problem", self.problem)
+        condition.strength = float(self._disk_known)
+        return [condition] if self.problem or not self._disk_known else []
 
     @property
     def depth(self) -> int:
@@ -150,7 +177,7 @@ class Journal:
         """Only call this while the worker is idle."""
         if damage := self.store.damage:
             self.store.damage = ""
-            self._incidents.tell(NODE, "state", "capacity", "damaged", alert=True, problem=damage)
+            self._policy.tell(NODE, "state", "capacity", "damaged", alert=True, problem=damage)
             self._incidents.changed.update(self._incidents.open)
             self._checkpoints.mark_everything()
             self.outbox.rewind_soon()
@@ -166,7 +193,7 @@ class Journal:
         room = MOST_EVENTS if self.outbox.caught_up and not self.problem else MOST_EVENTS // 20
         if lost and self.depth + len(events) < room:
             counts = {name: lost[name] for name in ("lost_notices", "lost_alerts")}
-            self._incidents.tell(NODE, "outbox", "capacity", "outbox-full", 0.0, alert=True, **counts)
+            self._policy.tell(NODE, "outbox", "capacity", "outbox-full", 0.0, alert=True, **counts)
             lost.clear()
         while events and time.monotonic() < deadline:
             event = events.pop(0)
@@ -179,8 +206,8 @@ class Journal:
 
     def _has_changes(self) -> bool:
         incidents, outbox = self._incidents, self.outbox
-        changes = incidents.changed or incidents.changed_devices or outbox.unsaved or outbox.delivered
-        waiting = incidents.notes.changed or incidents.events or self._checkpoints.staged
+        changes = incidents.changed or self._unsaved.devices or outbox.unsaved or outbox.delivered
+        waiting = self._unsaved.notes.changed or incidents.events or self._checkpoints.staged
         return bool(changes or waiting or self.problem or not self._facts_saved)
 
     def _start(self, writing: bool) -> _Job:
@@ -189,20 +216,23 @@ class Journal:
         if writing:
             self._staging_since = math.inf
             keys, incidents.changed = incidents.changed, keys
-            incidents.notes.changed = False
+            self._unsaved.notes.changed = False
             checkpoints, self._checkpoints.staged = self._checkpoints.staged, {}
             batch = Batch(
                 letters=list(outbox.unsaved.values()),
                 delivered=list(outbox.delivered),
-                incidents=dict.fromkeys(self._damaged_incidents)
-                | {json.dumps(key): _snapshot(incidents.open.get(key)) for key in keys},
+                incidents=dict.fromkeys(self._obsolete_incidents)
+                | {
+                    json.dumps(key): incidents.open[key].to_json() if key in incidents.open else None
+                    for key in keys
+                },
                 checkpoints=checkpoints,
                 facts={
                     "suffix": self.suffix,
                     "seq": incidents.seq,
                     "elapsed": self.pipeline.clock.elapsed,
                     "lost": dict(outbox.lost),
-                    "notes": dict(incidents.notes),
+                    "notes": dict(self._unsaved.notes),
                 },
             )
         room = outbox.room()
@@ -262,20 +292,15 @@ class Journal:
                 outbox.delivered.add(letter.position)  # it went out from memory during the commit
         outbox.count_lost(lost)
         self._facts_saved = not lost
-        self._damaged_incidents.clear()
+        self._obsolete_incidents.clear()
 
     def _recover(self) -> None:
         if self.problem:
             self.outbox.rewind_soon()
-        self.problem = ""
-        self._incidents.clear(NODE, "disk", "capacity")
+        self.problem, self._disk_known = "", True
+        self._policy.review(self._disk)
 
     def _fail(self, problem: str, now: float) -> None:
-        self.problem, self._retry_at = problem, now + DISK_RETRY
-        self._incidents.alert(NODE, "disk", "capacity", "disk", problem=problem)
+        self.problem, self._retry_at, self._disk_known = problem, now + DISK_RETRY, True
+        self._policy.review(self._disk)
         self.outbox.shed_unsaved()
-
-
-def _snapshot(incident: Incident | None) -> dict[str, Any] | None:
-    """A copy for the worker. `asdict` is too slow for thousands at once."""
-    return None if incident is None else {name: copy(value) for name, value in vars(incident).items()}

@@ -52,6 +52,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self.damage = ""  # what was wrong with the file, until the owner has reported it
+        self.format = database.FORMAT_VERSION  # as it was found
         self._lock: int | None = None
         self._connection: sqlite3.Connection | None = None
         self._in_memory = self._writable = False
@@ -122,9 +123,9 @@ class Store:
             self._connection, self._in_memory = database.blank(), True
             return
         try:
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > database.FORMAT_VERSION:
-                raise NewerStateError(self.path, f"format {version}")
+            self.format = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if self.format > database.FORMAT_VERSION:
+                raise NewerStateError(self.path, f"format {self.format}")
             database.check(self._db)
         except sqlite3.Error as error:
             if not database.is_damage(error):
@@ -155,6 +156,9 @@ class Store:
         with db:
             db.executemany("DELETE FROM outbox WHERE position = ?", [(p,) for p in batch.delivered])
             db.executemany("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?)", batch.letters)
+            if db.execute("PRAGMA user_version").fetchone()[0] < database.FORMAT_VERSION:
+                # With the first rows that an earlier release could not read. The rest are migrated as read.
+                db.execute(f"PRAGMA user_version = {database.FORMAT_VERSION}")
             _put(db, "checkpoints", batch.checkpoints)
             for table, documents in (("incidents", batch.incidents), ("facts", batch.facts)):
                 _put(db, table, {k: None if v is None else json.dumps(v) for k, v in documents.items()})

@@ -8,17 +8,16 @@ from typing import ClassVar, Final, final
 from models.change.adwin import Adwin
 from models.change.detector import DRIFT
 from models.model import Model
-from models.signals.finding import Sample
+from models.signals.sample import Sample
 
 RECENT: Final = 200.0  # labels
 LATEST: Final = 30.0
 SMALLEST_RISE: Final = 0.1  # in the error rate
-ACCEPTED_AFTER: Final = 2000.0  # labels
 
 
 @final
 class Concept(Model):
-    """A rise opens an incident, which clears when the learner has caught up or will not."""
+    """A rise holds until the learner has caught up."""
 
     SAVED_AS: ClassVar[str] = "concept/1"
 
@@ -30,7 +29,7 @@ class Concept(Model):
         self.error_before = 0.0
         self.labels_since_rise = 0.0
 
-    def score(self, wrong: bool, sample: Sample) -> None:
+    def score(self, wrong: bool) -> None:
         error = 1.0 if wrong else 0.0
         self.labels += 1.0
         self.accuracy += (1.0 - error - self.accuracy) / min(self.labels, RECENT)
@@ -40,14 +39,20 @@ class Concept(Model):
         if self.labels_since_rise:
             self.labels_since_rise += 1.0
             recovered = self.latest_error < self.error_before + 0.5 * SMALLEST_RISE
-            if (recovered and self.labels_since_rise > LATEST) or self.labels_since_rise > ACCEPTED_AFTER:
+            if recovered and self.labels_since_rise > LATEST:
                 self.labels_since_rise = 0.0
-                sample.clear("concept", "caught-up" if recovered else "accepted")
-        elif rose:
-            now = max(self.latest_error, self.window.estimate())
-            if now > before + SMALLEST_RISE:
-                self.error_before, self.labels_since_rise = before, 1.0
-                finding = sample.notice("concept", "concept", sample.time)
-                finding.noting("percent_wrong", round(100 * now)).noting(
-                    "percent_before", round(100 * before)
-                )
+        elif rose and self._error() > before + SMALLEST_RISE:
+            self.error_before, self.labels_since_rise = before, 1.0
+
+    def state(self, sample: Sample) -> None:
+        if self.labels_since_rise:
+            condition = sample.notice("concept", "concept", sample.time)
+            condition.noting("percent_wrong", round(100 * self._error()))
+            condition.noting("percent_before", round(100 * self.error_before))
+
+    def accept(self) -> str:
+        self.labels_since_rise = 0.0
+        return "Its present accuracy is now usual. A further fall is reported."
+
+    def _error(self) -> float:
+        return max(self.latest_error, self.window.estimate())

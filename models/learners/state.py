@@ -15,7 +15,7 @@ from models.learners.concept import Concept
 from models.learners.learner import Learner
 from models.learners.schema import Schema
 from models.model import Model
-from models.signals.finding import Sample
+from models.signals.sample import Sample
 from models.size import size_of
 
 BACKLOG_SHARE: Final = 8  # rows that wait for a label take this fraction of the memory
@@ -81,14 +81,14 @@ class LearnerState(Model):
             classifier.observe()
             self.backlog.add(classifier.row, sample.wall)
             return classifier.learner.wants_label()
-        self.concept.score(self.state != truth, sample)
+        self.concept.score(self.state != truth)
         classifier.learn(truth)
         return False
 
     def hold(self, label: str, until: float) -> None:
         self.held, self.held_until = self.classifier.class_number(label), until
 
-    def teach(self, label: str, start: float, end: float, sample: Sample) -> int:
+    def teach(self, label: str, start: float, end: float) -> int:
         """Label past readings, or the one nearest to a moment, and return how many there were."""
         truth = self.classifier.class_number(label)
         if truth < 0:
@@ -97,20 +97,26 @@ class LearnerState(Model):
             start = end = self.backlog.nearest(start)
         misjudged = self.backlog.teach(self.classifier, truth, start, end)
         for wrong in misjudged:
-            self.concept.score(wrong, sample)
+            self.concept.score(wrong)
         return len(misjudged)
 
-    def watch_for(self, bad: frozenset[str], sample: Sample) -> None:
-        state = self.state_name()
-        is_bad = state is not None and state.casefold() in bad
+    def watch_for(self, bad: frozenset[str]) -> None:
+        is_bad = self._is_bad(bad)
         self.streak = self.streak + 1 if is_bad != self.alarmed else 0
         if self.streak >= (GOOD_TO_CLEAR if self.alarmed else BAD_TO_RAISE):
             self.alarmed, self.streak = is_bad, 0
-            if is_bad:
-                finding = sample.alert("predicted", "predicted", sample.time).noting("state", state)
-                finding.noting("percent_sure", round(100 * self.confidence))
-            else:
-                sample.clear("predicted")
+
+    def state_conditions(self, bad: frozenset[str], sample: Sample) -> None:
+        self.concept.state(sample)
+        if self.alarmed and bad:
+            name = self.state_name() or ""
+            condition = sample.alert("predicted", "predicted", sample.time).noting("state", name)
+            condition.noting("percent_sure", round(100 * self.confidence))
+            condition.names, condition.strength = (name,), float(self._is_bad(bad))
+
+    def _is_bad(self, bad: frozenset[str]) -> bool:
+        state = self.state_name()
+        return state is not None and state.casefold() in bad
 
 
 def new_learner_state(recipe: dict[str, Any], memory: int, keeps_rows: bool) -> LearnerState:

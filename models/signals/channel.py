@@ -4,138 +4,182 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar, Final, TypeVar, final
+from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
 from models.model import Model
-from models.signals.anomalies.limit import Limit
-from models.signals.baseline.profile import Profile
-from models.signals.baseline.rate import Rate
+from models.signals.baseline.baseline import Baseline
+from models.signals.baseline.profile import WARM_READINGS, WARM_SECONDS
 from models.signals.baseline.rhythm import Rhythm
-from models.signals.baseline.signal_type import CIRCLE, SignalType
-from models.signals.catalogue import DETECTORS
-from models.signals.detector import SETTLED, SOUND, Detector
-from models.signals.drift.drift import SLOW_KINDS, Drift
-from models.signals.failures.invalid import Invalid
-from models.signals.finding import Sample
+from models.signals.catalogue import CHANNEL_DETECTORS
+from models.signals.condition import Attention, Condition
+from models.signals.detector import DAYS, EVERY_VALUE, Detector
 from models.signals.rules import Rules
+from models.signals.sample import Sample
+from models.signals.screen import problem_with
 from models.synopses.summary import Summary
 
 READINGS_TO_TELL: Final = 50.0  # that a channel is a setting
-D = TypeVar("D", bound=Detector)
+# The catalogue is in the order of what its detectors see.
+_FIRST_OF_MEASUREMENTS: Final[int] = sum([each.SEES == EVERY_VALUE for each in CHANNEL_DETECTORS])
+_FIRST_OF_DAYS: Final[int] = sum([each.SEES != DAYS for each in CHANNEL_DETECTORS])
 
 
 @final
 class Channel(Model):
     """Its size is fixed from the start, so the budget can be checked before it is admitted."""
 
-    SAVED_AS: ClassVar[str] = "channel/1"
-    UNSAVED: ClassVar[tuple[str, ...]] = ("rules",)
+    SAVED_AS: ClassVar[str] = "channel/2"
+    UNSAVED: ClassVar[tuple[str, ...]] = ("rules", "attention")
 
     def __init__(self, rules: Rules, now: float) -> None:
         self.rules = rules
+        self.attention = Attention()
         self.rhythm = Rhythm(now)
-        self.nature = SignalType()
+        self.latecomer = False  # its device was watched before it came
+        self.stamp = -math.inf  # of its newest value, if the device gave one
+        self.time = 0.0  # of that value, on the device's timeline
+        self.rejected = False  # that value
+        self.scale = rules.scale  # as it was for the last valid value, and is for the synopses
         self.summary = Summary()
-        self.invalid = Invalid()
-        self.limit = Limit()
-        self.rate = Rate()
-        self.profile = Profile()
-        self.detectors: tuple[Detector, ...] = tuple([kind() for kind in DETECTORS])
-        self.verdict: i64 = SOUND  # on the last value that was judged
-        self.calm = math.inf
-        self.drift = Drift()
+        self.baseline = Baseline()
+        self.detectors: tuple[Detector, ...] = tuple([kind() for kind in CHANNEL_DETECTORS])
 
-    def observe(self, sample: Sample) -> None:
-        sample.rules = self.rules
-        nature = self.nature
-        if not self.invalid.accepts(sample, nature):
-            sample.disturbed_at = sample.time
-            self.calm = 0.0
-            return
-        self.limit.observe(sample)
-        self.summary.add(sample.value, sample.wall)
-        x, was_counter = sample.value, nature.counter
-        if self.verdict == SOUND:
-            nature.learn(x, sample.time)
-        else:
-            nature.pass_by(x, sample.time)
-            self.calm = 0.0
-        if nature.counter != was_counter:
-            self._start_again(sample, "reset")
-            for kind in (*SLOW_KINDS, "relation"):
-                sample.clear(kind, "reset")
-            self.drift = Drift()
-        if nature.counter:
-            x = sample.value = self.rate.per_hour(x, sample.time)
-        elif nature.angle:
-            x += CIRCLE * round((self.profile.mean - x) / CIRCLE)
-        if not math.isnan(x):
-            self._judge(sample, x)
-
-    def _judge(self, sample: Sample, x: float) -> None:
-        profile, nature = self.profile, self.nature
-        gap = sample.time - profile.time if profile.count else 0.0
-        profile.advance(x, sample.time)
-        sample.calm = self.calm
-        for detector in self.detectors:
-            self.verdict = detector.observe(sample, profile, nature)
-            if self.verdict != SOUND:
-                if self.verdict == SETTLED:
-                    self._start_again(sample, "accepted")
-                return
-        self.calm = sample.calm + 1.0
-        profile.measured = nature.measured() and profile.variance > 0.0
-        profile.switches_off = nature.switches_off()
-        profile.learn()
-        if profile.measured:
-            self.drift.history.add(x, gap)
-
-    def detector(self, kind: type[D]) -> D:
-        for each in self.detectors:
-            if isinstance(each, kind):
-                return each
-        raise LookupError(f"{kind.__name__} is not in the catalogue")
-
-    def follow_catalogue(self) -> None:
-        """After a restore, take on the detectors that were added since the checkpoint."""
+    def resume(self) -> None:
+        """After a restore. It takes on the detectors that were added since the checkpoint."""
+        self.attention = Attention()
         saved = {type(each): each for each in self.detectors}
-        self.detectors = tuple([saved[kind] if kind in saved else kind() for kind in DETECTORS])
+        self.detectors = tuple([saved[kind] if kind in saved else kind() for kind in CHANNEL_DETECTORS])
 
-    def accept(self, kind: str, value: float | None) -> None:
-        """Take what an open incident reported, with this value, to be normal. The caller clears it."""
-        if kind == "invalid" and value is not None:
-            self.invalid = Invalid()
-            self.invalid.real = value
-        elif kind in SLOW_KINDS or kind == "relation":
-            self.drift = Drift()
-        for each in self.detectors:
-            if kind in type(each).KINDS:
-                each.accept()
-                self.verdict = SOUND
-                if type(each).KNOWS_LEVEL:
-                    self._forget_level()
+    def observe(self, sample: Sample) -> bool:
+        """Screen, summarise and judge `sample.sent`. Returns whether a detector has something to state."""
+        baseline, detectors = self.baseline, self.detectors
+        sample.rules = self.rules
+        sample.problem = problem_with(sample.sent, self.rules, baseline)
+        stirred = False
+        for index in range(i64(_FIRST_OF_MEASUREMENTS)):
+            stirred = detectors[index].observe(sample, baseline) or stirred
+        if sample.late:
+            return stirred
+        self.time, self.rejected = sample.time, bool(sample.problem)
+        if self.rejected:
+            sample.disturbed_at = sample.time
+            baseline.calm = 0.0
+            return stirred
+        if self.scale != self.rules.scale or math.isnan(baseline.scale):
+            self._take_scale(sample.sent)
+        self.summary.add(sample.sent * self.scale, sample.wall)
+        profile = baseline.profile
+        sample.value = sample.sent * baseline.scale
+        x = baseline.take(sample.value, sample.time)
+        if baseline.profile is not profile:  # it has proved to be a counter, or not to be one
+            self._renew(_FIRST_OF_MEASUREMENTS)
+            sample.ending = "reset"
+        if baseline.signal.counter:
+            sample.value = x
+        return stirred if math.isnan(x) else self._judge(sample, x) or stirred
+
+    def _judge(self, sample: Sample, x: float) -> bool:
+        baseline, detectors = self.baseline, self.detectors
+        profile, said = baseline.profile, len(sample.conditions)
+        gap = sample.time - profile.time if profile.count else 0.0
+        profile.advance(x, sample.time, baseline.learning())
+        stirred = False
+        for index in range(i64(_FIRST_OF_MEASUREMENTS), i64(_FIRST_OF_DAYS)):
+            stirred = detectors[index].observe(sample, baseline) or stirred
+        baseline.learn(gap)
+        if len(sample.conditions) > said:
+            self._explain(sample.conditions[said:])
+        return stirred
+
+    def end_day(self, sample: Sample) -> bool:
+        sample.rules = self.rules
+        stirred = [detector.observe(sample, self.baseline) for detector in self.detectors[_FIRST_OF_DAYS:]]
+        return any(stirred)
+
+    def state(self, sample: Sample) -> None:
+        """Add to `sample.conditions` all that is true of the channel."""
+        sample.rules, conditions = self.rules, sample.conditions
+        for index, detector in enumerate(self.detectors):
+            said = len(conditions)
+            detector.state(sample, self.baseline)
+            if len(conditions) > said:
+                for condition in conditions[said:]:
+                    condition.detector = detector
+                if index >= _FIRST_OF_MEASUREMENTS:
+                    self._explain(conditions[said:])
+
+    def accept(self, condition: Condition) -> str:
+        detector = condition.detector
+        return detector.accept(condition, self.baseline) if isinstance(detector, Detector) else ""
+
+    def confirm(self) -> None:
+        for detector in self.detectors:
+            detector.confirm()
+
+    def relearn(self) -> None:
+        """Start again for a new sensor. Until that is known, gross faults are judged by the old one."""
+        self.detectors = tuple([each.for_new_sensor(self.baseline) for each in self.detectors])
+        self.baseline, self.summary, self.rejected = Baseline(), Summary(), False
+
+    def forget_days(self) -> None:
+        self.baseline.forget_history()
+        self._renew(_FIRST_OF_DAYS)
+
+    def gain(self) -> float:
+        """From the unit that it was learned in to the one that the owner has set."""
+        return 1.0 if math.isnan(self.baseline.scale) else self.rules.scale / self.baseline.scale
 
     def latest(self) -> float:
-        """The last value, or NaN if that was invalid or the channel has fallen silent."""
-        missing = self.invalid.rejected_last() or self.rhythm.silent or not self.nature.count
-        return math.nan if missing else self.nature.value
+        """The last value as it was learned, or NaN if that was invalid or the channel has fallen silent."""
+        signal = self.baseline.signal
+        return math.nan if self.rejected or self.rhythm.silent or not signal.count else signal.value
+
+    def last_valid(self) -> float:
+        """In the owner's unit; NaN if it has had none."""
+        return self.baseline.signal.value * self.gain() if self.baseline.signal.count else math.nan
+
+    def expected_range(self) -> tuple[float, float] | None:
+        """For a counter it is a range of hourly rates. A direction has none."""
+        if not self.baseline.profile.warm or self.baseline.signal.angle:
+            return None
+        low, high, gain = math.inf, -math.inf, self.gain()
+        for detector in self.detectors:
+            lowest, highest = detector.expects()
+            low, high = min(low, lowest), max(high, highest)
+        return min(gain * low, gain * high), max(gain * low, gain * high)
+
+    def warm_up(self) -> float:
+        """From 0 to 1. It stays at 0 for a switch or a setting, which has no range to learn."""
+        profile = self.baseline.profile
+        return min(profile.count / WARM_READINGS, profile.age / WARM_SECONDS, 1.0)
 
     def waits_for_news(self) -> bool:
         """Whether it reports only on change and may well have nothing to say, as a door or an idle plug."""
-        nature, irregular = self.nature, self.rhythm.irregular()
-        if nature.counter or nature.distinct < 2:
+        signal, irregular = self.baseline.signal, self.rhythm.irregular()
+        if signal.counter or signal.distinct < 2:
             return irregular
-        setting = nature.distinct == 2 or (nature.count > READINGS_TO_TELL and not nature.measured())
-        return (irregular or nature.repeats < 1.0) and (setting or nature.is_off())
+        setting = signal.distinct == 2 or (signal.count > READINGS_TO_TELL and not signal.measured())
+        return (irregular or signal.repeats < 1.0) and (setting or signal.is_off())
 
-    def _start_again(self, sample: Sample, cause: str) -> None:
-        for detector in DETECTORS:
-            for kind in detector.KINDS if detector.KNOWS_LEVEL else ():
-                sample.clear(kind, cause)
-        self._forget_level()
+    def _take_scale(self, sent: float) -> None:
+        """A new `scale` changes the unit that is shown, unless it makes up for a change in what is sent."""
+        baseline, self.scale = self.baseline, self.rules.scale
+        if math.isnan(baseline.scale) or (
+            baseline.is_usual(sent * self.scale) and not baseline.is_usual(sent * baseline.scale)
+        ):
+            baseline.scale = self.scale
+        else:
+            self.summary = Summary()  # or it would mix two units
 
-    def _forget_level(self) -> None:
-        self.profile, self.verdict, self.calm = Profile(), SOUND, math.inf
-        self.detectors = tuple([type(each)() if type(each).KNOWS_LEVEL else each for each in self.detectors])
+    def _explain(self, conditions: list[Condition]) -> None:
+        gain = self.gain()
+        for condition in conditions:
+            if gain != 1.0:
+                condition.convert(gain)
+            if self.baseline.signal.counter:
+                condition.noting("judged_by", "hourly rate")
+
+    def _renew(self, first: int) -> None:
+        self.detectors = self.detectors[:first] + tuple([type(each)() for each in self.detectors[first:]])

@@ -1,39 +1,61 @@
 # driftd: compile
-"""The base of the detectors that judge each value of a channel. `catalogue.py` lists them."""
+"""The base of a channel's detectors. `catalogue.py` lists them."""
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import mypyc_attr
 
 from models.model import Model
-from models.signals.baseline.profile import Profile
-from models.signals.baseline.signal_type import SignalType
-from models.signals.finding import Sample
+from models.signals.baseline.baseline import Baseline
+from models.signals.condition import Condition
+from models.signals.kinds import Kind
+from models.signals.sample import Sample
 
-# Verdicts on a value. After any but the first, no later detector sees it and nothing learns from it.
-SOUND: Final = 0
-BROKEN: Final = 1  # the sensor is not measuring
-ASTRAY: Final = 2  # perhaps true, but far from normal
-SETTLED: Final = 3  # astray for so long that the channel's level is to be learned again
+# What a detector is shown.
+EVERY_VALUE: Final = 0  # as sent, with the screen's word on it; late ones too
+MEASUREMENTS: Final = 1  # valid values in order, once the baseline has taken them in
+DAYS: Final = 2  # the end of each day, with the channel's peers
 
 
 @mypyc_attr(serializable=True, allow_interpreted_subclasses=True)
 class Detector(Model):
-    """Made with no arguments, once for each channel, and of a fixed size from then on.
+    """Says what is true of one channel. It knows nothing of incidents, mutes, `disable` or other detectors.
 
-    `KINDS` gives the class of each kind that it reports, and `SENTENCES` the wording of each cause. A
-    sentence may use {name}, {value}, {expected}, {lasted} and whatever the finding notes.
+    It is made with no arguments, and is of a fixed size from then on. `SENTENCES` has the wording of each of
+    its causes, which may use {name}, {value}, {expected}, {lasted} and whatever the condition notes.
     """
 
-    KINDS: ClassVar[dict[str, str]] = {}
+    KINDS: ClassVar[tuple[Kind, ...]] = ()
     SENTENCES: ClassVar[dict[str, str]] = {}
-    KNOWS_LEVEL: ClassVar[bool] = False  # if so, it is made anew whenever the level is learned again
+    SEES: ClassVar[int] = MEASUREMENTS
 
-    def observe(self, sample: Sample, profile: Profile, nature: SignalType) -> i64:
-        """Judge `profile.value`, which for a counter is its rate, and report through `sample`."""
+    def observe(self, sample: Sample, baseline: Baseline) -> bool:
+        """Take in a sample, and return whether `state` has anything to say.
+
+        What is true of this sample alone is stated here. Learn only while `baseline.learning()`.
+        """
         raise NotImplementedError
 
-    def accept(self) -> None:
-        """The owner says that what it reported is normal. The caller clears any incident."""
+    def state(self, sample: Sample, baseline: Baseline) -> None:
+        """State what is true at `sample.time`. It may be asked at any time, and changes nothing."""
+
+    def accept(self, condition: Condition, baseline: Baseline) -> str:
+        """Take the condition to be normal, so that it is no longer stated, and say what follows from that.
+
+        An empty answer means that it cannot be accepted.
+        """
+        return ""
+
+    def confirm(self) -> None:
+        """The owner says that what the channel has done lately was normal."""
+
+    def for_new_sensor(self, baseline: Baseline) -> Detector:
+        """What takes its place when the sensor is replaced. `baseline` is the old sensor's."""
+        return type(self)()
+
+    def expects(self) -> tuple[float, float]:
+        """The lowest and highest values that it takes to be normal, if it has a view."""
+        return math.inf, -math.inf

@@ -20,6 +20,7 @@ class Rules:
         silent_after: float = 0.0,
         scale: float = 1.0,
         unit: str = "",
+        diagnostic: bool = False,
     ) -> None:
         self.valid_low, self.valid_high = valid
         self.limit_low, self.limit_high = limits
@@ -28,12 +29,13 @@ class Rules:
         self.scale = scale  # applied before anything but the test for error codes
         self.unit = unit
         self.silent_after = silent_after  # 0 leaves it to the learned rhythm
+        self.diagnostic = diagnostic  # what is disabled was so by default
+        self.shapes_modes = "mode" not in disabled
+        bounded = any(math.isfinite(end) for end in (*valid, *limits))
+        self.insisted = bounded or silent_after > 0.0  # the owner has asked for a check of it
 
-    def has_bounds(self) -> bool:
-        return math.isfinite(
-            min(abs(self.valid_low), abs(self.valid_high), abs(self.limit_low), abs(self.limit_high))
-        )
-
-    def broken_by(self, x: float) -> bool:
-        x *= self.scale
-        return x < self.valid_low or x > self.valid_high or x < self.limit_low or x > self.limit_high
+    def cannot_wait(self, sent: float) -> bool:
+        """Whether a channel that is not yet watched must be from this value on."""
+        x = sent * self.scale
+        outside = x < self.valid_low or x > self.valid_high or x < self.limit_low or x > self.limit_high
+        return outside or self.silent_after > 0.0

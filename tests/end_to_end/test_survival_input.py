@@ -28,6 +28,7 @@ class Node:
     def __init__(self, config="", stamps=False):
         self.pipeline = Pipeline(settings_from(config), Clock(0.0, START), "run")
         self.source = self.pipeline.add_source("bench", wired=True)
+        self.pipeline.set_link(self.source, "")
         self.stamps = stamps
         self.elapsed = self.off_for = self.error = self.device_error = 0.0
         self._room, self._chance = room(), random.Random(1)
@@ -140,13 +141,13 @@ def test_the_daemon_reopens_a_mute_port(tmp_path, broker, fake_serial):
 @pytest.mark.parametrize("step", [7 * HOUR, -7 * HOUR, 20 * YEAR, -50 * YEAR])
 def test_a_clock_step_raises_no_alert_and_loses_nothing(whose, step):
     node = Node(stamps=whose != "unstamped").run(4 * DAY)
-    profile = node.channel().profile
+    profile = node.channel().baseline.profile
     node.error = 0 if whose == "device" else step
     node.device_error = 0 if whose == "node" else step
     node.run(4 * DAY)
     node.error = node.device_error = 0
     assert node.run(DAY).alerts() == []
-    assert node.channel().profile is profile
+    assert node.channel().baseline.profile is profile
     assert node.pipeline.devices["dev"].timeline.time < 10 * DAY
 
 
@@ -160,7 +161,9 @@ def test_a_restart_after_a_week_raises_no_alert(stamps):
     node.pipeline.registry.restore(codec.load(saved))
     assert node.run(2 * DAY).alerts() == []
     assert node.channel().summary.moments.count > 5 * DAY / 300
-    assert node.channel("energy").profile.mean == pytest.approx(36, abs=1)  # the week's count is not a rate
+    assert node.channel("energy").baseline.profile.mean == pytest.approx(
+        36, abs=1
+    )  # the week's count is not a rate
 
 
 @pytest.mark.parametrize("error", [-START, -1e11, 1e12, 1e18])
@@ -289,12 +292,12 @@ def test_a_detector_that_fails_is_reset_and_reported_once_a_day():
 @pytest.mark.parametrize("work", ["period", "day"])
 def test_a_failure_in_periodic_work_resets_only_what_it_keeps(work):
     node = Node().run(DAY + HOUR)
-    profile, drift = node.channel().profile, node.channel().drift
-    break_(drift.history)
+    profile, history = node.channel().baseline.profile, node.channel().baseline.history
+    break_(history)
     node.run(DAY, copies=int(work == "period"))
     assert node.story().count(("once", "capacity")) == 1
-    assert node.channel().drift is not drift
-    assert work == "period" or node.channel().profile is profile
+    assert node.channel().baseline.history is not history
+    assert node.channel().baseline.profile is profile
 
 
 def test_a_learner_that_keeps_failing_is_reported_once_and_detectors_carry_on():

@@ -224,7 +224,7 @@ def test_one_bad_page_costs_only_its_own_events(tmp_path):
 @pytest.mark.parametrize("newer", ["format", "model"])
 def test_state_from_a_newer_release_is_refused_untouched(daemon, newer, end):
     model = zlib.compress(b'{"layouts":[["device/999"]],"tags":"m","atoms":[0]}\n').hex()
-    change = "PRAGMA user_version = 2" if newer == "format" else f"UPDATE checkpoints SET body = x'{model}'"
+    change = "PRAGMA user_version = 999" if newer == "format" else f"UPDATE checkpoints SET body = x'{model}'"
     script = (
         f"import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); {end}"
     )
@@ -254,7 +254,7 @@ def test_a_burst_is_dumped_over_many_turns_and_committed_as_one(tmp_path, monkey
         for i in range(100):
             journal.pipeline.feed(Reading(f"d{i}", {"temp": 99.0}), source)
         journal.service(0.0, lambda: acknowledged.append(store.depth))
-        assert journal.pipeline.incidents.changed_devices
+        assert journal.pipeline.unsaved.devices
         wait_for(lambda: journal.service(0.0, lambda: acknowledged.append(store.depth)) or acknowledged)
     assert acknowledged[0] == 100
     assert len(batches[0].letters) == len(batches[0].incidents) == 100

@@ -85,10 +85,9 @@ def test_a_restored_device_continues_identically():
     for index, run in enumerate(runs):
         signal = room()
         run.play(5 * DAY, 300, signal)
+        run.pipeline.devices["dev"].listen(run.pipeline.clock.elapsed, True)
         if index:
-            device = run.pipeline.devices["dev"]
-            run.pipeline.devices["dev"] = restored = codec.load(codec.dump(device))
-            restored.channels["x"].rules = device.channels["x"].rules
+            run.restore()
         run.play(DAY, 300, lambda t, signal=signal: signal(t) + 15)
     assert runs[0].events == runs[1].events != []
     assert codec.dump(runs[0].pipeline.devices["dev"]) == codec.dump(runs[1].pipeline.devices["dev"])

@@ -9,7 +9,9 @@ from rigs import DRIFTD, wait_for
 
 
 def driftd(*words, stdin=None, check=True, env=None):
-    done = subprocess.run([*DRIFTD, *map(str, words)], input=stdin, capture_output=True, text=True, env=env)
+    done = subprocess.run(
+        [*DRIFTD, *map(str, words)], input=stdin, capture_output=True, text=True, env=env, timeout=300
+    )
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done

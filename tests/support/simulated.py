@@ -5,13 +5,16 @@ import math
 import random
 import tomllib
 from datetime import datetime
+from types import SimpleNamespace
 
 from event_schema import checked
 
+from agent.control import dispatch
 from agent.pipeline.playback import Playback
 from agent.settings.schema import Settings
 from agent.settings.tables import fill
 from drivers.reading import Reading
+from models import codec
 
 HOUR, DAY = 3600, 86400
 START = 1_767_225_600  # 2026-01-01
@@ -66,6 +69,20 @@ class Run:
                 self.send(values, device)
         self.now = start + seconds
         return self
+
+    def command(self, name, /, **fields):
+        """Its events come with the next reading's."""
+        return dispatch.obey(SimpleNamespace(pipeline=self.pipeline), {"command": name} | fields)
+
+    def restore(self, name="dev"):
+        """Put a device through a checkpoint, as a restart would, and return what came back."""
+        registry, device = self.pipeline.registry, self.pipeline.devices[name]
+        device.listen(self.pipeline.clock.elapsed, True)
+        registry.budget.taken -= registry.budget.cost(name, device.channels)
+        registry.restore(codec.load(codec.dump(device)))
+        self.pipeline.devices[name].listen(self.pipeline.clock.elapsed, True)
+        self.pipeline.review_all()
+        return self.pipeline.devices[name]
 
     def found(self, **wanted):
         return [event for event in self.events if wanted.items() <= event.items()]

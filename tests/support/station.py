@@ -12,7 +12,6 @@ from simulated import START, settings_from
 from agent.control import dispatch
 from agent.control.control_socket import encode
 from agent.daemon.intake import Intake
-from agent.pipeline.reconcile import reconcile
 from agent.state.journal import Journal
 from agent.state.store import Store
 from drivers.reading import Reading
@@ -151,9 +150,7 @@ class Station:
             settings=settings, journal=self._journal, pipeline=pipeline, connections=connections
         )
         self._sources = {s.title: pipeline.add_source(s.title, s.type == "serial") for s in settings.source}
-        for name in pipeline.silence.sources.keys() - self._sources.keys():
-            del pipeline.silence.sources[name]
-        reconcile(pipeline)
+        pipeline.keep_sources(settings)
         self._turn()
 
     def _receive(self, reading, source):
@@ -206,7 +203,7 @@ class Station:
 class _Broker:
     """Stands for the link to a broker that takes everything at once."""
 
-    up, problem, connections = True, "", 1
+    up, problem, connection = True, "", 1
 
     def __init__(self, hear):
         self.results = []

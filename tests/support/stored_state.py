@@ -1,7 +1,7 @@
 """Writes the stored-state fixture, and what must follow from it: `python tests/support/stored_state.py`.
 
-Once a format has been released its fixture is never written again. A change to what a model saves
-then needs a new version of that model, and a migration.
+Once a format has been released its fixture is kept for good. A change to what a model saves then needs
+a new format, a new version of that model, and a migration.
 """
 
 import json
@@ -14,6 +14,7 @@ from places import FIXTURES
 from simulated import DAY, HOUR, room, settings_from
 from streams import KIB, blobs, classifier, run
 
+from agent.state.database import FORMAT_VERSION
 from agent.state.journal import Journal
 from agent.state.store import FILE_NAME, Batch, Store
 from drivers.reading import Reading
@@ -21,10 +22,10 @@ from models import codec
 from models.change.cumulative import Cusum, PageHinkley
 from models.change.kinds import DETECTORS, make_detector
 from models.learners.catalogue import METHODS
+from models.signals.drift.relation import Relation
 from models.synopses.count_min import CountMin
-from models.synopses.moments import Correlation
 
-FIXTURE = FIXTURES / "state-1.db"
+FIXTURE = FIXTURES / f"state-{FORMAT_VERSION}.db"
 SEQUEL = FIXTURE.with_suffix(".json")
 START = 1_767_225_600.0
 CONFIG = '[agent]\nnode = "pi"\n[[learner]]\ndevice = "pump"\nlabel = "state"\nmethod = "naive-bayes"\n'
@@ -54,7 +55,7 @@ def loose_models():
     tree = models["method/cvfdt/on-trial"] = classifier("cvfdt", 64 * KIB, grace=50, window=200, recheck=100)
     for deciding in ("f0", "f1"):  # a change of the deciding feature starts an alternate subtree
         run(tree, ((x, str(x[deciding] > 0), texts) for x, _, texts in rows(400, spread=9)))
-    return models | {"synopsis/count-min": CountMin(0.1, 0.1), "synopsis/correlation": Correlation()}
+    return models | {"synopsis/count-min": CountMin(0.1, 0.1), "signals/relation": Relation()}
 
 
 def live(pipeline, start, end, seed):

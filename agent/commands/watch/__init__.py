@@ -20,13 +20,14 @@ from agent.base.terminal import note
 from agent.commands.broker_options import add_broker_options, as_usage_error, broker_keys
 from agent.commands.options import add_config, add_json, names
 from agent.commands.watch.fleet_view import FleetView, Wanted
-from agent.incidents.events import CLASS_OF
 from agent.settings import credentials, places
 from agent.settings.sources import BrokerSettings
 from agent.settings.tables import SettingError, fill
 from agent.settings.values import Glob
 from drivers.broker import Broker
 from drivers.mqtt.link import MqttLink
+from models.signals.device_catalogue import KINDS
+from models.signals.kinds import GROUPS
 
 FILTERS = [f"{topics.ROOT}+/{leaf}" for leaf in ("status", "alerts/#", "notices/#")]
 TURN = 0.2  # seconds
@@ -47,7 +48,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    for key, known in (("class", set(CLASS_OF.values())), ("kind", set(CLASS_OF))):
+    for key, known in (("class", set(GROUPS)), ("kind", set(KINDS))):
         if unknown := set(getattr(options, key) or ()) - known:
             raise UsageError(f"--{key}: there is no {min(unknown)}; choose from {', '.join(sorted(known))}")
     if not options.target and not options.config and os.path.exists(places.DEFAULT_FILE):

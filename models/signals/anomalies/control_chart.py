@@ -6,8 +6,12 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final, final
 
-from models.model import Model
+from models.signals.baseline.baseline import Baseline
 from models.signals.baseline.profile import Profile
+from models.signals.condition import HIGH, LOW, UNUSUAL, Condition
+from models.signals.detector import Detector
+from models.signals.kinds import SHIFT, Kind
+from models.signals.sample import Sample
 
 FAST_WEIGHT: Final = 0.25
 BASELINE_READINGS: Final = 1000.0
@@ -16,22 +20,26 @@ DEVIATIONS: Final = 2.5
 WANDER: Final = 3.5
 EVIDENCE: Final = 3.0  # readings at twice the bound, or more of them nearer to it
 BACK_WITHIN: Final = 0.4  # of the bound
-LONGEST_SHIFT: Final = 600.0  # readings, after which the new level is the baseline
 PRECEDENT_FADES: Final = 0.5  # relative to the profile's memory
 BRIEF: Final = 60.0  # readings
-REPORTED_PRECEDENT: Final = 0.1  # the share of a lasting shift that is learned
+LASTING_PRECEDENT: Final = 0.1  # the share of a lasting shift that is learned
 
 
 @final
-class ControlChart(Model):
-    """A control chart whose bound widens with how much the channel wanders, so a wanderer is exempt."""
+class ControlChart(Detector):
+    """Its bound widens with how much the channel wanders, so a wanderer is exempt."""
 
-    SAVED_AS: ClassVar[str] = "steady/1"
+    SAVED_AS: ClassVar[str] = "steady/2"
+    KINDS: ClassVar[tuple[Kind, ...]] = (SHIFT,)
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "off-baseline": "{name} has moved to {value} from a steady {before}; it normally holds within "
+        "{expected}, so something about the process has changed",
+    }
 
     def __init__(self) -> None:
         self.count = 0.0
         self.fast = 0.0
-        self.baseline = 0.0
+        self.centre = 0.0
         self.variance = 0.0
         self.bound = 0.0
         self.precedent = 0.0
@@ -39,12 +47,37 @@ class ControlChart(Model):
         self.peak = 0.0
         self.onset = 0.0
         self.shifted = 0.0  # readings since it became certain
+        self.level_age = 0.0  # as the profile last had it, which falls when the channel takes a new level
 
-    def observe(self, profile: Profile, margin: float) -> None:
+    def observe(self, sample: Sample, baseline: Baseline) -> bool:
+        profile = baseline.profile
+        if profile.level_age < self.level_age and profile.warm:
+            self.count = self.variance = self.precedent = self.shifted = 0.0
+        self.level_age = profile.level_age
+        if baseline.learning():
+            self._judge(profile, sample.rules.margin)
+        else:  # something larger is wrong, and the excursion that was under way is part of it
+            self.fast = profile.level
+            self.shifted = self.evidence = self.peak = 0.0
+        return self.shifted > 0.0
+
+    def state(self, sample: Sample, baseline: Baseline) -> None:
+        if self.shifted:
+            condition = sample.notice("shift", "off-baseline", self.onset).measuring("before", self.centre)
+            condition.expecting(self.centre - self.bound, self.centre + self.bound)
+            condition.value, condition.doubt = baseline.profile.value, UNUSUAL
+            condition.aspect = HIGH if self.fast > self.centre else LOW
+
+    def accept(self, condition: Condition, baseline: Baseline) -> str:
+        self.centre = self.fast
+        self._end_shift()
+        return "Its present level is now the steady one."
+
+    def _judge(self, profile: Profile, margin: float) -> None:
         if not self.count:
-            self.fast = self.baseline = profile.value
+            self.fast = self.centre = profile.value
         self.fast += FAST_WEIGHT * (profile.value - self.fast)
-        error = self.fast - self.baseline
+        error = self.fast - self.centre
         size = abs(error)
         if self.shifted:
             self._follow(size)
@@ -73,22 +106,17 @@ class ControlChart(Model):
         self.peak = 0.0
         self.count += 1.0
         weight = 1.0 / min(self.count, BASELINE_READINGS)
-        self.baseline += weight * error
+        self.centre += weight * error
         self.variance += weight * (error * error - self.variance)
-
-    def resume(self, profile: Profile) -> None:
-        """Carry on after a pause, forgetting the excursion that was under way."""
-        self.fast = profile.level
-        self.shifted = self.evidence = self.peak = 0.0
 
     def _follow(self, size: float) -> None:
         self.shifted += 1.0
         self.peak = max(self.peak, size)
-        if self.shifted > LONGEST_SHIFT:
-            self.baseline = self.fast
-        elif size >= max(BACK_WITHIN * self.bound, 0.1 * self.peak):
-            return
+        if size < max(BACK_WITHIN * self.bound, 0.1 * self.peak):
+            self._end_shift()
+
+    def _end_shift(self) -> None:
         # A brief excursion is normal once seen. A lasting one must recur several times.
-        lasting = max(2.0 * self.precedent, REPORTED_PRECEDENT * self.peak)
+        lasting = max(2.0 * self.precedent, LASTING_PRECEDENT * self.peak)
         self.precedent = max(self.precedent, self.peak if self.shifted < BRIEF else min(lasting, self.peak))
         self.shifted = self.evidence = self.peak = 0.0

@@ -62,7 +62,7 @@ class DailyCycle(Model):
         if math.isnan(self.mean):
             self.mean = mean
         else:
-            days = profile.age / DAY
+            days = profile.level_age / DAY
             self.mean += (mean - self.mean) / min(days + 1.0, DAYS_REMEMBERED)
             spread = self.misses / self.count
             self.spread += (spread - self.spread) / min(max(days, 1.0), DAYS_REMEMBERED)

@@ -24,8 +24,8 @@ class Envelope(Model):
     SAVED_AS: ClassVar[str] = "envelope/1"
 
     def __init__(self) -> None:
-        self.low = 0.0
-        self.high = 0.0
+        self.low = math.inf
+        self.high = -math.inf
         self.low_age = 0.0
         self.high_age = 0.0
         self.reached_low = 0.0
@@ -35,9 +35,9 @@ class Envelope(Model):
         self.streak = 0.0
         self.broken = False  # by the excursion that is under way
 
-    def broken_by(self, x: float, share: float, least: float, profile: Profile) -> bool:
+    def broken_by(self, x: float, share: float, least: float, profile: Profile, ready: bool) -> bool:
         """Learn `x`. True, once an excursion, if it passes a record by `least` and `share` of the width."""
-        if not profile.warm:
+        if not ready:
             fresh = profile.count < 2.0
             self.low = self.reached_low = x if fresh else min(self.low, x)
             self.high = self.reached_high = x if fresh else max(self.high, x)
@@ -61,7 +61,7 @@ class Envelope(Model):
         self.high = self.reached_high = self.high - (shrink if self.high_age > HOLD else 0.0)
         return False
 
-    def accept(self) -> None:
+    def confirm(self) -> None:
         """The owner says that the records so far were no flukes."""
         self.low = self.reached_low = min(self.reached_low, self.fluke_low)
         self.high = self.reached_high = max(self.reached_high, self.fluke_high)

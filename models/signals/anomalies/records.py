@@ -6,16 +6,15 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Final, final
 
-from mypy_extensions import i64
-
 from models.signals.anomalies.daily_cycle import DailyCycle
 from models.signals.anomalies.envelope import Envelope
 from models.signals.anomalies.glitch import Glitch
 from models.signals.anomalies.visited_values import VisitedValues
-from models.signals.baseline.profile import Profile
-from models.signals.baseline.signal_type import SignalType
-from models.signals.detector import SOUND, Detector
-from models.signals.finding import Sample
+from models.signals.baseline.baseline import Baseline
+from models.signals.baseline.profile import WARM_SECONDS, Profile, youth_at
+from models.signals.detector import Detector
+from models.signals.kinds import EXTREME, PATTERN, SHIFT, SPIKE, Kind
+from models.signals.sample import Sample
 from models.units import DAY
 
 # By how much of its envelope's width each statistic must beat its record.
@@ -30,7 +29,6 @@ SMOOTH_BELOW: Final = 0.03
 JUMPY_ABOVE: Final = 0.1
 YOUTH: Final = 2.0  # records fall easily in the first days, so these margins start wider still
 
-ACTIVITY_WEIGHT: Final = 1.0 / 64.0
 FIRST_DAY_SPIKE: Final = 3.0  # times the record
 SPIKE_DEVIATIONS: Final = 2.0
 DAYS_FOR_A_CYCLE: Final = 3.0
@@ -57,8 +55,8 @@ KIND_OF: Final = {
 class Records(Detector):
     """A notice waits for one more reading, which shows whether it was a spike."""
 
-    SAVED_AS: ClassVar[str] = "novelty/1"
-    KINDS: ClassVar[dict[str, str]] = dict.fromkeys(("spike", "shift", "extreme", "pattern"), "anomaly")
+    SAVED_AS: ClassVar[str] = "novelty/2"
+    KINDS: ClassVar[tuple[Kind, ...]] = (SPIKE, SHIFT, EXTREME, PATTERN)
     SENTENCES: ClassVar[dict[str, str]] = {
         "spike": "{name} leapt from {before} to {value} and came straight back; it normally stays "
         "within {expected}. One spike is usually interference, but more suggest a bad contact",
@@ -75,32 +73,41 @@ class Records(Detector):
         "restless": "{name} is changing by about {value} between readings, where {expected} is normal; "
         "its load or its control may have changed",
     }
-    KNOWS_LEVEL: ClassVar[bool] = True
 
     def __init__(self) -> None:
-        self.values = Envelope()
-        self.levels = Envelope()
+        self._forget_level()
         self.zigzags = Envelope()
         self.activities = Envelope()
-        self.departures = Envelope()
-        self.cycle = DailyCycle()
-        self.familiar = VisitedValues()
         self.glitch = Glitch()
         self.strength = 0.0  # of the last reading's glitch
         self.cause = ""  # of the notice that is waiting
         self.pause = 0.0
         self.recent_notices = 0.0
-        self.activity = 0.0  # the recent size of a change
         self.off_cycle_at = -DAY
 
-    def accept(self) -> None:
-        for envelope in (self.values, self.levels, self.zigzags, self.activities, self.departures):
-            envelope.accept()
+    def _forget_level(self) -> None:
+        self.values = Envelope()
+        self.levels = Envelope()
+        self.departures = Envelope()
+        self.cycle = DailyCycle()
+        self.visited = VisitedValues()
+        self.level_age = 0.0  # as the profile last had it, which falls when the channel takes a new level
 
-    def observe(self, sample: Sample, profile: Profile, nature: SignalType) -> i64:
-        if nature.angle:  # a direction has no extremes
-            return SOUND
-        margin = sample.rules.margin * (1.0 + YOUTH * (profile.youth - 1.0))
+    def expects(self) -> tuple[float, float]:
+        return self.values.low, self.values.high
+
+    def confirm(self) -> None:
+        for envelope in (self.values, self.levels, self.zigzags, self.activities, self.departures):
+            envelope.confirm()
+
+    def observe(self, sample: Sample, baseline: Baseline) -> bool:
+        profile = baseline.profile
+        if baseline.signal.angle or not baseline.learning():  # a direction has no extremes
+            return False
+        if profile.level_age < self.level_age and profile.warm:
+            self._forget_level()
+        self.level_age = profile.level_age
+        margin = sample.rules.margin * (1.0 + YOUTH * (youth_at(self.level_age) - 1.0))
         self.recent_notices *= 1.0 - profile.gap / NOTICES_FADE
         margin *= 1.0 + TIRING * max(0.0, self.recent_notices - 1.0)
         cause = self.cause
@@ -108,11 +115,11 @@ class Records(Detector):
             cause = "glitch" if sample.time - sample.disturbed_at <= SIBLING_READINGS * profile.gap else ""
         zigzag = profile.zigzag
         record = profile.early and zigzag > sample.rules.margin * FIRST_DAY_SPIKE * self.zigzags.high
-        record = self.zigzags.broken_by(zigzag, ZIGZAG_MARGIN * margin, 0.0, profile) or record
+        record = self.zigzags.broken_by(zigzag, ZIGZAG_MARGIN * margin, 0.0, profile, profile.warm) or record
         if record and zigzag > SPIKE_DEVIATIONS * profile.deviation + profile.resolution:
             cause = "spike"
         self.pause -= 1.0
-        if cause and self.pause <= 0.0 and sample.calm + 1.0 >= PAUSE:
+        if cause and self.pause <= 0.0 and baseline.calm + 1.0 >= PAUSE:
             self.pause = PAUSE
             self.recent_notices += 1.0
             undone = zigzag > 0.5 * abs(profile.earlier_change) and cause not in AVERAGED
@@ -120,45 +127,46 @@ class Records(Detector):
         self.cause = self._look(sample, profile, margin)
         if self.cause:
             sample.disturbed_at = sample.time
-        return SOUND
+        return False
 
     def _look(self, sample: Sample, profile: Profile, margin: float) -> str:
         """Every test learns from the reading. The last to object names it."""
         x, step, roughness = profile.value, profile.resolution, profile.roughness()
+        ready = profile.warm and self.level_age >= WARM_SECONDS
         smooth = SMOOTH_MARGIN * max(0.0, 1.0 - roughness / SMOOTH_BELOW)
         self.strength = 0.0 if profile.switches_off else self.glitch.strength(profile) / sample.rules.margin
         cause = "glitch" if self.strength > 1.0 else ""
-        if self.familiar.is_new(x, profile) and roughness > JUMPY_ABOVE and abs(profile.change) > 2.0 * step:
+        new = self.visited.is_new(x, profile)
+        if new and ready and roughness > JUMPY_ABOVE and abs(profile.change) > 2.0 * step:
             cause = "unfamiliar"
         self.cycle.observe(profile, sample.second_of_day)
         off_cycle = self.departures.broken_by(
-            self.cycle.departure, (CYCLE_MARGIN + smooth) * margin, 0.0, profile
+            self.cycle.departure, (CYCLE_MARGIN + smooth) * margin, 0.0, profile, ready
         )
-        if off_cycle and sample.clock_steady and profile.age > DAYS_FOR_A_CYCLE * DAY:
+        if off_cycle and sample.clock_steady and self.level_age > DAYS_FOR_A_CYCLE * DAY:
             if sample.time - self.off_cycle_at > 0.5 * DAY:  # one odd day is one notice
                 cause = "off-cycle"
             self.off_cycle_at = sample.time
-        self.activity += ACTIVITY_WEIGHT * (abs(profile.change) - self.activity)
         if self.activities.broken_by(
-            math.sqrt(self.activity), (ACTIVITY_MARGIN + smooth) * margin, 0.0, profile
+            math.sqrt(profile.activity), (ACTIVITY_MARGIN + smooth) * margin, 0.0, profile, ready
         ):
             cause = "restless"
-        if self.levels.broken_by(profile.level, (LEVEL_MARGIN + smooth) * margin, 0.5 * step, profile):
+        if self.levels.broken_by(profile.level, (LEVEL_MARGIN + smooth) * margin, 0.5 * step, profile, ready):
             cause = "record-level"
-        if self.values.broken_by(x, (VALUE_MARGIN + smooth) * margin, 1.5 * step, profile):
+        if self.values.broken_by(x, (VALUE_MARGIN + smooth) * margin, 1.5 * step, profile, ready):
             cause = "record"
         return cause
 
     def _tell(self, sample: Sample, profile: Profile, cause: str) -> None:
-        finding = sample.once(KIND_OF.get(cause, cause), cause, sample.time - profile.gap)
-        finding.value = profile.value - profile.change
-        finding.noting("before", finding.value - profile.earlier_change)
+        condition = sample.once(KIND_OF.get(cause, cause), cause, sample.time - profile.gap)
+        condition.value = profile.value - profile.change
+        condition.measuring("before", condition.value - profile.earlier_change)
         if cause == "off-cycle":
-            finding.expecting(*self.cycle.usual(profile))
+            condition.expecting(*self.cycle.usual(profile))
         elif cause == "restless":
             low, high = self.activities.low, self.activities.high
-            finding.expecting(low * low, high * high).value = self.activity
+            condition.expecting(low * low, high * high).value = profile.activity
         elif cause == "record-level":
-            finding.expecting(self.levels.low, self.levels.high).value = profile.level
+            condition.expecting(self.levels.low, self.levels.high).value = profile.level
         else:
-            finding.expecting(self.values.low, self.values.high)
+            condition.expecting(self.values.low, self.values.high)

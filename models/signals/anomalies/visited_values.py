@@ -47,7 +47,7 @@ class VisitedValues(Model):
         while not 0.0 <= (x - self.start) / self.step < BINS:
             self._double(x < self.start)
         index = i64(int((x - self.start) / self.step))
-        new = profile.warm
+        new = True
         for near in range(max(index - NEAR, 0), min(index + NEAR + 1, BINS)):
             new = new and self.now - float(lane(self.visited, near, BITS)) > REMEMBERED * TICKS
         set_lane(self.visited, index, BITS, int(self.now + 0.5))

@@ -116,6 +116,9 @@ class History(Model):
             self.months[month] = math.nan
         self.month_days = 0.0
 
+    def forget_months(self) -> None:
+        self.months, self.month_days = floats(MONTHS, math.nan), 0.0
+
 
 @final
 class Usual:

@@ -13,6 +13,7 @@ MEMORY_SECONDS: Final = 14 * DAY
 MEMORY_READINGS: Final = 2000.0
 LONGEST_GAP: Final = 6 * HOUR  # a longer gap is time in which nothing was learned
 LEVEL_WEIGHT: Final = 0.1
+ACTIVITY_WEIGHT: Final = 1.0 / 64.0
 OUTLIER_DEVIATIONS: Final = 10.0
 WARM_READINGS: Final = 200.0
 EARLY_READINGS: Final = 1000.0
@@ -20,15 +21,20 @@ WARM_SECONDS: Final = DAY
 YOUTH: Final = 4 * DAY
 
 
+def youth_at(age: float) -> float:
+    return 1.0 + YOUTH / max(age, DAY)
+
+
 @final
 class Profile(Model):
     """`advance` takes in a value; `learn` then makes it part of what is normal, if it deserves to be."""
 
-    SAVED_AS: ClassVar[str] = "profile/1"
+    SAVED_AS: ClassVar[str] = "profile/2"
 
     def __init__(self) -> None:
         self.count = 0.0
         self.age = 0.0  # seconds for which it has behaved as a measurement
+        self.level_age = 0.0  # the part of those for which it has been at its present level
         self.measured = False
         self.switches_off = False
         self.warm = False
@@ -43,6 +49,8 @@ class Profile(Model):
         self.earlier_change = 0.0
         self.zigzag = 0.0  # how far the last reading stood out from both of its neighbours
         self.level = 0.0
+        self.jitter = 0.0  # the recent size of a zigzag
+        self.activity = 0.0  # the recent size of a change, among values that were not in doubt
 
         self.mean = 0.0
         self.variance = 0.0
@@ -50,7 +58,7 @@ class Profile(Model):
         self.noise = 0.0  # the variance, had it come from independent readings
         self.resolution = 0.0  # the smallest change
 
-    def advance(self, x: float, time: float) -> None:
+    def advance(self, x: float, time: float, learning: bool) -> None:
         if not self.count:
             self.value = self.level = self.mean = x
             self.time = time
@@ -61,13 +69,21 @@ class Profile(Model):
         self.change, self.earlier_change, self.value = change, earlier, x
         self.zigzag = min(abs(change), abs(earlier)) if change * earlier < 0.0 else 0.0
         self.level += LEVEL_WEIGHT * (x - self.level)
+        self.jitter += LEVEL_WEIGHT * (self.zigzag - self.jitter)
+        if learning:
+            self.activity += ACTIVITY_WEIGHT * (abs(change) - self.activity)
+
+    def move_to(self, level: float) -> None:
+        """The channel now varies as it did, but about another level."""
+        self.mean, self.level_age = level, 0.0
 
     def learn(self) -> None:
         self.count += 1.0
         self.age = self.age + self.gap if self.measured else 0.0
+        self.level_age = min(self.level_age + self.gap, self.age)
         self.warm = self.count >= WARM_READINGS and self.age >= WARM_SECONDS
         self.early = self.count >= EARLY_READINGS and self.measured and not self.warm
-        self.youth = 1.0 + YOUTH / max(self.age, DAY)
+        self.youth = youth_at(self.age)
         weight = max(1.0 / self.count, self.fading)
         error, size = self.value - self.mean, abs(self.change)
         if self.warm and not self.switches_off:

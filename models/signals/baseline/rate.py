@@ -21,6 +21,10 @@ class Rate(Model):
         self.time = 0.0
         self.span = 0.0
 
+    def interrupt(self) -> None:
+        """It went on counting for a time that is not known."""
+        self.total = math.inf
+
     def per_hour(self, total: float, time: float) -> float:
         """The rate since the last one given; NaN if it is too soon, or the counter has gone back."""
         span = time - self.time

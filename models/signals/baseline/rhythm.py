@@ -16,13 +16,17 @@ LONGEST_GAPS: Final = 3.0
 GAPS_REMEMBERED: Final = 500.0
 WITHIN_THE_DAY: Final = 20 * HOUR  # the longest wait for something that is heard from several times a day
 RECORD_FADES: Final = 60 * DAY
+MOST_ACCEPTED: Final = 2.0  # waits: one long outage must not hide the next
 
 
 @final
 class Rhythm(Model):
-    """Times are elapsed seconds. Silence is judged against the longest gap that proved harmless."""
+    """Silence is judged against the longest gap that proved harmless.
 
-    SAVED_AS: ClassVar[str] = "rhythm/1"
+    Times are seconds for which the device could have been heard, so every wait pauses while it cannot be.
+    """
+
+    SAVED_AS: ClassVar[str] = "rhythm/2"
 
     def __init__(self, now: float) -> None:
         self.last = now
@@ -33,13 +37,15 @@ class Rhythm(Model):
         self.longest = 0.0
         self.interrupted = True  # the gap in progress is not the device's doing
         self.silent = False
+        self.excused_until = -math.inf  # the gap in progress is no silence before then
 
     def heard(self, now: float) -> None:
         gap = now - self.last
-        self.last = now
+        silent = self.silent
+        self.last, self.silent, self.excused_until = now, False, -math.inf
         if self.interrupted:
             self.interrupted = False
-        elif self.silent:
+        elif silent and self.gaps != GAPS_TO_ARM:  # or it is a new sensor's first gap
             # Each false alarm makes the next less likely, but one outage does not become the rule.
             self.longest = min(gap, 1.25 * self.longest)
         else:
@@ -50,17 +56,26 @@ class Rhythm(Model):
             self.scatter += weight * (abs(gap - self.usual) - self.scatter)
             self.longest = max(gap, self.longest / (1.0 + gap / RECORD_FADES))
 
-    def excuse(self, now: float) -> None:
-        """Start the wait again, because nothing could have been heard."""
-        self.interrupted = True
-        if not self.silent:
-            self.last = now
+    def pause(self, seconds: float, now: float) -> None:
+        """Leave these seconds out of the wait, because nothing could have been heard in them."""
+        self.last, self.interrupted = min(self.last + seconds, now), True
+
+    def excuse(self, until: float) -> None:
+        self.silent, self.interrupted, self.excused_until = False, True, until
 
     def accept(self, now: float) -> None:
         """The owner says that a silence this long is normal."""
-        self.longest = max(self.longest, now - self.last)
-        self.silent = False
+        gap = now - self.last
+        self.longest = max(self.longest, min(gap, MOST_ACCEPTED * self.patience(1.0)))
+        self.excuse(self.last + LONGEST_GAPS * gap)
+
+    def relearn(self, now: float) -> None:
+        """For a new sensor, which is held loosely to the old one's rhythm, and soon sets its own."""
+        self.gaps, self.last = min(self.gaps, GAPS_TO_ARM), now
         self.excuse(now)
+
+    def deadline(self, patience: float) -> float:
+        return max(self.last + patience, self.excused_until)
 
     def irregular(self) -> bool:
         return self.scatter > 0.5 * self.usual

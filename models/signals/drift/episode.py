@@ -1,51 +1,44 @@
 # driftd: compile
-"""How a slow incident ends."""
+"""The base of the detectors that judge a channel's days."""
 
 from __future__ import annotations
 
-from typing import Final
+import math
+from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from models.model import Model
+from models.signals.condition import Condition
+from models.signals.detector import DAYS, Detector
+from models.signals.sample import Sample
 
-RECOVERED: Final = "recovered"
-ACCEPTED: Final = "accepted"
-CALM: Final = 0.5  # of the departure that raises
+CALM: Final = 0.5  # of the departure that begins one
 DAYS_CALM: Final = 3
-DAYS_TO_ACCEPT: Final = 28
-GROWTH: Final = 1.1
 
 
 @mypyc_attr(serializable=True)
-class Episode(Model):
-    """The base of a slow detector. A departure ends when it goes away, or has not grown for weeks."""
+class Episode(Detector):
+    """A departure that has lasted for days, and ends after a few days without it."""
+
+    SEES: ClassVar[int] = DAYS
 
     def __init__(self) -> None:
-        self.raised = False
-        self.peak = 0.0
+        self.holds = False
+        self.began = 0.0
+        self.value = math.nan  # the latest day's
+        self.strength = 0.0
         self.days_calm: i64 = 0
-        self.days_steady: i64 = 0
 
-    def begin(self) -> None:
-        self.raised = True
-        self.peak = 0.0
-        self.days_calm = self.days_steady = 0
+    def begin(self, began: float, strength: float) -> None:
+        self.holds, self.began, self.strength, self.days_calm = True, began, max(strength, 1.0), 0
 
-    def ending(self, departure: float, size: float) -> str:
-        """Returns why the episode has ended today, or nothing.
-
-        A `departure` of 1 is enough to raise. `size` is the same on a scale that stays put.
-        """
+    def follow(self, departure: float) -> None:
+        """A `departure` of 1 is enough to begin."""
+        self.strength = departure
         self.days_calm = self.days_calm + 1 if departure < CALM else 0
-        self.days_steady += 1
-        if size > GROWTH * self.peak:
-            self.peak = size
-            self.days_steady = 0
-        if self.days_calm >= DAYS_CALM:
-            self.raised = False
-            return RECOVERED
-        if self.days_steady >= DAYS_TO_ACCEPT:
-            self.raised = False
-            return ACCEPTED
-        return ""
+        self.holds = self.days_calm < DAYS_CALM
+
+    def say(self, sample: Sample, kind: str, cause: str, alert: bool) -> Condition:
+        condition = sample.state(kind, cause, alert, self.began)
+        condition.value, condition.strength = self.value, self.strength
+        return condition

@@ -1,90 +1,69 @@
 # driftd: compile
-"""A slow move of a channel's daily mean, or of how much it varies within a day."""
+"""A slow move of a channel's daily mean."""
 
 from __future__ import annotations
 
 import math
 from typing import ClassVar, Final, final
 
-from models.signals.baseline.history import DAYS, DAYS_AWAY, History, Usual, sustained
+from models.signals.baseline.baseline import Baseline
+from models.signals.baseline.history import DAYS_AWAY, History, Usual, sustained
+from models.signals.condition import Condition
 from models.signals.drift.episode import Episode
-from models.signals.finding import Sample
+from models.signals.kinds import LEVEL, Kind
+from models.signals.sample import Sample
 from models.units import DAY
 
 DEVIATIONS: Final = 3.0
 SUDDEN_SHARE: Final = 0.8  # a move that made this much of its way in two days is a step
-SPREAD_FACTOR: Final = 3.0
-SPREAD_DAYS: Final = 7  # a whole week, so that no weekend or working week is a change
 
 
 @final
 class Level(Episode):
-    SAVED_AS: ClassVar[str] = "level/1"
+    SAVED_AS: ClassVar[str] = "level/2"
+    KINDS: ClassVar[tuple[Kind, ...]] = (LEVEL,)
+    SENTENCES: ClassVar[dict[str, str]] = {
+        "level": "{name} has crept to a daily average of {value}; it used to average {usual}. "
+        "Either conditions have changed or the sensor is drifting",
+    }
 
     def __init__(self) -> None:
         super().__init__()
-        self.mean = 0.0  # what was usual when the incident was raised
+        self.mean = 0.0  # what was usual when it began
         self.reach = 0.0
+        self.accepted = math.nan  # a level that is normal too
 
-    def end_day(self, sample: Sample, history: History, usual: Usual) -> None:
-        sample.value = history.means[0]
-        if self.raised:
-            departure = (sample.value - self.mean) / self.reach
-            if cause := self.ending(departure, departure):
-                sample.clear("level", cause)
+    def observe(self, sample: Sample, baseline: Baseline) -> bool:
+        assert sample.comparison is not None
+        history, usual = baseline.history, sample.comparison.me.usual
+        if math.isnan(history.means[0]):
+            return self.holds
+        self.value = history.means[0]
+        if self.holds:
+            self.follow((self.value - self.mean) / self.reach)
         elif usual.known:
             reach = sample.rules.margin * DEVIATIONS * usual.deviation
             moved = math.nan
             for age in range(DAYS_AWAY):
                 moved = sustained(moved, history.means[age] - usual.mean)
-            if abs(moved) > reach and history.complete(DAYS_AWAY) and not _stepped(history, usual):
-                self.begin()
+            news = abs(moved) > reach and not abs(self.value - self.accepted) <= reach
+            if news and history.complete(DAYS_AWAY) and not _stepped(history, usual):
                 self.mean, self.reach = usual.mean, math.copysign(reach, moved)
-                finding = sample.notice("level", "level", sample.time - DAYS_AWAY * DAY)
-                finding.expecting(usual.mean - reach, usual.mean + reach).noting("usual", usual.mean)
+                self.begin(sample.time - DAYS_AWAY * DAY, (self.value - self.mean) / self.reach)
+        return self.holds
+
+    def state(self, sample: Sample, baseline: Baseline) -> None:
+        if self.holds:
+            condition = self.say(sample, "level", "level", False).measuring("usual", self.mean)
+            condition.expecting(self.mean - abs(self.reach), self.mean + abs(self.reach))
+
+    def accept(self, condition: Condition, baseline: Baseline) -> str:
+        self.holds, self.accepted = False, self.value
+        return "This daily average is now normal. If it creeps on from here, that is reported."
 
 
 def _stepped(history: History, usual: Usual) -> bool:
-    """A step was reported as a shift when it happened. It can straddle two days, or a gap."""
+    """A step is a shift, not drift. It can straddle two days, or a gap."""
     means = [mean for mean in history.means if not math.isnan(mean)]
     moved = sum(means[:3]) / 3 - usual.mean
     return any((means[age] - means[age + 2]) / moved > SUDDEN_SHARE for age in range(len(means) // 2))
-
-
-@final
-class Spread(Episode):
-    SAVED_AS: ClassVar[str] = "spread/1"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.usual = 0.0
-        self.reach = 0.0  # the logarithm of the factor that raised the incident
-
-    def end_day(self, sample: Sample, history: History, usual: Usual) -> None:
-        sample.value = history.deviation(0)
-        floor = history.resolution / 2  # what flickering between two neighbouring values gives
-        if self.raised:
-            departure = math.log(max(sample.value, floor) / self.usual) / self.reach
-            if cause := self.ending(departure, departure):
-                sample.clear("spread", cause)
-            return
-        if not (usual.known and 0.0 < floor < math.inf and history.complete(SPREAD_DAYS)):
-            return
-        factor = 1.0 + sample.rules.margin * (SPREAD_FACTOR - 1.0)
-        lately = _deviations(history, 0, SPREAD_DAYS, floor)
-        before = _deviations(history, usual.newest, DAYS, floor)
-        quiet, lively = before[len(before) // 4], before[3 * len(before) // 4]
-        if lately[0] > lively * factor:
-            cause, self.usual, self.reach = "spread-wider", lively, math.log(factor)
-        elif lately[-1] < quiet / factor:
-            cause, self.usual, self.reach = "spread-narrower", quiet, -math.log(factor)
-        else:
-            return
-        self.begin()
-        finding = sample.notice("spread", cause, sample.time - SPREAD_DAYS * DAY)
-        finding.expecting(quiet / factor, lively * factor).noting("usual", before[len(before) // 2])
-
-
-def _deviations(history: History, first: int, end: int, floor: float) -> list[float]:
-    seen = [history.deviation(age) for age in range(first, end)]
-    return sorted([max(deviation, floor) for deviation in seen if not math.isnan(deviation)])

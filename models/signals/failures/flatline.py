@@ -3,94 +3,34 @@
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar, Final, final
 
-from mypy_extensions import i64
-
-from models.model import Model
+from models.signals.baseline.baseline import Baseline
 from models.signals.baseline.profile import Profile
 from models.signals.baseline.signal_type import SignalType
-from models.signals.detector import BROKEN, SOUND, Detector
-from models.signals.finding import Sample
-from models.units import HOUR
+from models.signals.condition import BROKEN, Condition
+from models.signals.detector import Detector
+from models.signals.failures.stay import FEWEST_READINGS, Stay
+from models.signals.kinds import CLIPPED, STUCK, Kind
+from models.signals.sample import Sample
+from models.units import DAY, HOUR
 
-JITTER: Final = 1e-4  # of a deviation: a dead sensor's last digits can still flicker
-FEWEST_READINGS: Final = 50.0
-TIMES_RECORD: Final = 2.5
-SHORTEST_SECONDS: Final = 20.0
 LONGEST_SATURATION: Final = 18 * HOUR  # a night of fog is not a fault
-FLICKER: Final = 3.5  # steps of resolution: noise alone goes this far from a value
 COARSE: Final = 4.0  # how much more a coarse channel is allowed while it is young
-AWAY_COST: Final = 0.3  # of a reading on the value: a stay needs about a quarter of the readings
-RECORD_GROWTH: Final = 1.25  # by a stay that was reported, so that a habit is learned and a fault is not
-RECORD_FADES: Final = 0.1  # relative to the profile's memory
 LIVELY_RUN: Final = 5.0
 LIVELY_READINGS: Final = 300.0
-
-
-@final
-class Stay(Model):
-    """Tallies readings on one value. With a `side`, readings to that side of it only count against it."""
-
-    SAVED_AS: ClassVar[str] = "stay/1"
-
-    def __init__(self, side: float) -> None:
-        self.side = side
-        self.value = 0.0
-        self.onset = 0.0
-        self.tally = 0.0
-        self.peak = 0.0
-        self.left = False
-        self.innate = True  # there since the first day, like the lowest setting of a valve
-        self.reported = False
-        self.accepted = False
-        self.record = 0.0
-        self.record_seconds = 0.0
-
-    def observe(self, profile: Profile, resting: bool) -> None:
-        offset = profile.value - self.value
-        if abs(offset) <= JITTER * profile.deviation:
-            if not resting:
-                self.tally += 1.0
-                self.peak = max(self.peak, self.tally)
-        elif offset * self.side > 0.0 and self.tally > AWAY_COST:
-            # However long a reported stay lasted, it ends soon after the channel has left for good.
-            self.tally = min(self.tally - AWAY_COST, 2.0 * self.limit())
-            self.left = self.left or abs(offset) > FLICKER * profile.resolution
-        else:
-            self._start_again(profile)
-
-    def limit(self) -> float:
-        return max(FEWEST_READINGS, TIMES_RECORD * self.record)
-
-    def too_long(self, time: float, margin: float) -> bool:
-        if self.accepted:
-            return False
-        # Time counts too, so that a device that starts to report faster is not stuck.
-        return self.tally > margin * self.limit() and time - self.onset > max(
-            SHORTEST_SECONDS, self.record_seconds
-        )
-
-    def _start_again(self, profile: Profile) -> None:
-        kept = 1.0 - RECORD_FADES * profile.fading
-        if self.reported:
-            self.record = min(self.peak, RECORD_GROWTH * self.limit() / TIMES_RECORD)
-        elif self.peak > self.record:
-            self.record, self.record_seconds = self.peak, 0.5 * (profile.time - self.onset)
-        else:
-            self.record *= kept
-        self.value, self.onset = profile.value, profile.time
-        self.tally = self.peak = 1.0
-        self.left = self.reported = self.accepted = False
-        self.innate = not profile.warm
+LEAP: Final = 6.0  # usual changes: a clipped signal glides off its limit, and a mended sensor leaps
+LEAST_LEAP: Final = 0.25  # deviations
+LONGEST_AWAY: Final = DAY
 
 
 @final
 class Flatline(Detector):
-    """Compares each stay with the longest before it. Both kinds share one incident, named by the first."""
+    """Compares each stay with the longest before it. A spell on one value may come to be of both kinds."""
 
-    SAVED_AS: ClassVar[str] = "flatline/1"
-    KINDS: ClassVar[dict[str, str]] = {"stuck": "failure", "clipped": "failure"}
+    SAVED_AS: ClassVar[str] = "flatline/2"
+    KINDS: ClassVar[tuple[Kind, ...]] = (STUCK, CLIPPED)
     SENTENCES: ClassVar[dict[str, str]] = {
         "stuck": "{name} has read {value} for {lasted}; its longest run of one value until now was "
         "{longest_stay} readings. The sensor may have frozen",
@@ -102,59 +42,102 @@ class Flatline(Detector):
         self.run = Stay(0.0)
         self.ceiling = Stay(-1.0)
         self.floor = Stay(1.0)
+        # The spell that is too long, if there is one.
         self.kind = ""
+        self.both = False
+        self.value = math.nan
+        self.onset = 0.0
+        self.longest_before = 0.0
+        self.seen_at = 0.0  # when the channel was last on that value
+        self.inherited = False  # the sensor before this one did change
 
-    def observe(self, sample: Sample, profile: Profile, nature: SignalType) -> i64:
-        if nature.counter:
-            return SOUND
-        resting = nature.is_off() and (profile.value == 0.0 or nature.repeats > 0.1 * nature.rises)
-        resting = resting or not nature.falls  # what has only ever risen may be a counter
+    def observe(self, sample: Sample, baseline: Baseline) -> bool:
+        profile, signal = baseline.profile, baseline.signal
+        if signal.counter:
+            return False
+        resting = signal.is_off() and (profile.value == 0.0 or signal.repeats > 0.1 * signal.rises)
+        # What has only ever risen may be a counter.
+        resting = resting or not (signal.falls or self.inherited)
         run, ceiling, floor = self.run, self.ceiling, self.floor
+        if self.kind:
+            self._follow(profile)
         run.observe(profile, resting)
         ceiling.observe(profile, resting)
-        floor.observe(profile, resting or nature.switches_off())
-        if self.kind:
-            if run.reported or ceiling.reported or floor.reported:
-                for stay in (run, ceiling, floor):
-                    stay.reported = stay.tally > stay.limit() or stay.reported
+        floor.observe(profile, resting or signal.switches_off())
+        if self.kind and not (run.excessive or ceiling.excessive or floor.excessive):
+            self.kind = ""
+        if max(run.tally, max(ceiling.tally, floor.tally)) > 0.5 * FEWEST_READINGS:
+            if profile.warm:
+                self._judge(sample, profile, signal)
             else:
-                sample.clear(self.kind)
-                self.kind = ""
-        elif max(run.tally, max(ceiling.tally, floor.tally)) > 0.5 * FEWEST_READINGS:
-            self._judge(sample, profile, nature)
-        return BROKEN if self.kind else SOUND
+                self._judge_young(sample, profile, signal)
+        return bool(self.kind)
 
-    def accept(self) -> None:
-        """The stay under way is never reported again, and sets the record when it ends."""
+    def state(self, sample: Sample, baseline: Baseline) -> None:
+        if self.kind:
+            condition = sample.alert(self.kind, self.kind, self.onset)
+            condition.noting("longest_stay", max(1, round(self.longest_before)))
+            condition.value, condition.doubt = self.value, BROKEN
+            condition.strength = float(self.run.is_at(self.value, baseline.profile))
+            if self.both:
+                condition.other_kind = "clipped" if self.kind == "stuck" else "stuck"
+
+    def accept(self, condition: Condition, baseline: Baseline) -> str:
         self.kind = ""
         for stay in (self.run, self.ceiling, self.floor):
-            stay.reported, stay.accepted = False, True
+            stay.accept()
+        return f"This stay is not reported again. The next is, after about {self.run.limit():,.0f} readings."
 
-    def _judge(self, sample: Sample, profile: Profile, nature: SignalType) -> None:
-        run, time, margin = self.run, sample.time, sample.rules.margin
-        if not profile.warm:
-            # A channel that has hardly ever repeated itself needs no day of warm-up to be called stuck.
-            lively = profile.count > LIVELY_READINGS and profile.measured and run.record <= LIVELY_RUN
-            if lively and not nature.is_saturated() and run.too_long(time, margin):
-                self._raise(sample, run, "stuck")
-            return
+    def for_new_sensor(self, baseline: Baseline) -> Detector:
+        fresh = Flatline()
+        fresh.inherited = baseline.profile.warm and not baseline.signal.switches_off()
+        fresh.value = self.value if self.kind else math.nan
+        return fresh
+
+    def _follow(self, profile: Profile) -> None:
+        """Carry the spell on through the stays that are on its value, and end those that are over."""
+        least = max(LEAP * math.sqrt(profile.noise), LEAST_LEAP * profile.deviation)
+        leapt = abs(profile.change) > least + 2.0 * profile.resolution
+        for stay in (self.run, self.ceiling, self.floor):
+            if stay.is_at(self.value, profile):
+                stay.excessive = stay.excessive or stay.tally > stay.limit()
+                if stay.is_at(profile.value, profile):
+                    self.seen_at = profile.time
+                elif (leapt and not stay.left) or profile.time - self.seen_at > LONGEST_AWAY:
+                    stay.end(profile)
+
+    def _judge_young(self, sample: Sample, profile: Profile, signal: SignalType) -> None:
+        run = self.run
+        # A channel that has hardly ever repeated itself needs no day of warm-up to be called stuck.
+        lively = profile.count > LIVELY_READINGS and profile.measured and run.record <= LIVELY_RUN
+        # Nor does one that is where the sensor before it stuck, or is far stiller than that was.
+        known = self.inherited and (
+            run.is_at(self.value, profile) or sample.time - run.onset > LONGEST_SATURATION
+        )
+        if (lively or known) and not signal.is_saturated() and run.too_long(sample.time, sample.rules.margin):
+            self._find(run, "stuck", profile)
+
+    def _judge(self, sample: Sample, profile: Profile, signal: SignalType) -> None:
+        run, time, self.inherited = self.run, sample.time, False
         # A coarse channel sits on one step as long as the weather lets it, and a young one has seen little.
         coarseness = profile.resolution / (profile.deviation + profile.resolution)
-        margin *= 1.0 + COARSE * coarseness * (profile.youth - 1.0)
+        margin = sample.rules.margin * (1.0 + COARSE * coarseness * (profile.youth - 1.0))
         wary = margin * profile.youth
-        if nature.is_saturated():
+        if signal.is_saturated():
             if time - run.onset > LONGEST_SATURATION and run.too_long(time, wary):
-                self._raise(sample, run, "clipped")
-        elif run.too_long(time, wary if nature.value >= nature.high else margin):
-            self._raise(sample, run, "stuck")
+                self._find(run, "clipped", profile)
+        elif run.too_long(time, wary if signal.value >= signal.high else margin):
+            self._find(run, "stuck", profile)
         else:
             for stay in (self.ceiling, self.floor):
-                needed = 2.0 * wary if stay.value == nature.high else wary  # fog comes in spells
-                if stay.left and not (stay.innate or self.kind) and stay.too_long(time, needed):
-                    self._raise(sample, stay, "clipped")
+                needed = 2.0 * wary if stay.value == signal.high else wary  # fog comes in spells
+                if stay.left and not stay.innate and stay.too_long(time, needed):
+                    self._find(stay, "clipped", profile)
 
-    def _raise(self, sample: Sample, stay: Stay, kind: str) -> None:
-        self.kind = kind
-        stay.reported = True
-        finding = sample.alert(kind, kind, stay.onset).noting("longest_stay", max(1, round(stay.record)))
-        finding.value = stay.value
+    def _find(self, stay: Stay, kind: str, profile: Profile) -> None:
+        stay.excessive = True
+        if self.kind and stay.is_at(self.value, profile):
+            self.both = self.both or kind != self.kind
+        elif not self.kind or stay is self.run:
+            self.kind, self.both, self.value, self.seen_at = kind, False, stay.value, profile.time
+            self.onset, self.longest_before = stay.onset, stay.record

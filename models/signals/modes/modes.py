@@ -35,7 +35,10 @@ class Mode(Model):
         self.name = ""
         self.bad = False
         self.found_at = 0.0
-        self.trusted = False  # being in it explains what its channels read
+        self.trusted = False  # being in it excuses what its channels read
+
+    def call(self, name: str, bad: bool) -> None:
+        self.name, self.bad, self.trusted = name, bad, not bad
 
     def title(self) -> str:
         return self.name or f"mode {self.number}"

@@ -4,18 +4,11 @@ import json
 import random
 import signal
 import time
-from types import SimpleNamespace
 
 import pytest
 from rigs import Client, wait_for
 from running import MQTT_SOURCE, Daemon, driftd, events_of
 from simulated import DAY, HOUR, Run, room
-
-from agent.control.dispatch import obey
-
-
-def command(run, name, **fields):
-    return obey(SimpleNamespace(pipeline=run.pipeline), {"command": name} | fields)
 
 
 @pytest.fixture
@@ -45,9 +38,9 @@ def test_what_is_accepted_clears_and_is_not_raised_again(kind, distort):
         return {"on": 1} | ({} if value is None else {"x": value})
 
     run = Run().play(8 * DAY, 300, lambda t: {"on": 1, "x": healthy(t)}).play(12 * HOUR, 300, faulty)
-    assert command(run, "accept", target="dev/x")["accepted"] == [
-        {"device": "dev", "channel": "x", "kind": kind}
-    ]
+    [answer] = run.command("accept", target="dev/x")["accepted"]
+    assert answer.pop("effect").endswith(".")
+    assert answer == {"device": "dev", "channel": "x", "kind": kind}
     run.play(12 * HOUR, 300, faulty)
     assert run.story(kind=kind, severity="warning") == [("raised", kind), ("cleared", kind)]
     assert run.found(kind=kind, state="cleared")[-1]["evidence"]["cause"] == "owner-accepted"
@@ -55,26 +48,26 @@ def test_what_is_accepted_clears_and_is_not_raised_again(kind, distort):
 
 def test_a_limit_cannot_be_accepted_and_the_answer_says_what_to_do():
     run = Run('[[channel]]\nmatch = "*"\nlimits = [0, 1]').play(HOUR, 60, room())
-    answer = command(run, "accept", target=run.events[0]["incident"])
+    answer = run.command("accept", target=run.events[0]["incident"])
     assert (answer["accepted"], answer["left_open"][0]["instead"]) == ([], "change its limits")
 
 
 def test_a_mute_drops_what_ends_within_it_and_reports_what_outlasts_it():
     healthy = room()
     run = Run().play(HOUR, 60, lambda t: {"x": healthy(t), "y": healthy(t), "z": healthy(t)})
-    assert command(run, "mute", target="dev/?", length="2h")["mutes"][0]["channels"] == 3
+    assert run.command("mute", target="dev/?", length="2h")["mutes"][0]["channels"] == 3
     run.play(600, 60, lambda t: {"x": -127, "y": -127, "z": healthy(t)})
     run.play(3 * HOUR, 60, lambda t: {"x": healthy(t), "y": -127, "z": healthy(t)})
     [event] = run.found(kind="invalid")
     assert (event["channel"], event["seq"], event["incident"]) == ("y", 1, event["id"])
     assert event["at"] == pytest.approx(3 * HOUR, abs=120)
-    assert command(run, "mute") == {"mutes": []}
+    assert run.command("mute") == {"mutes": []}
 
 
 def test_a_weekly_window_crosses_midnight(utc):
     healthy = room()
     run = Run().play(HOUR, 300, healthy)  # a Thursday
-    command(run, "mute", target="dev", daily="23:00-02:00", days=["Friday"])
+    run.command("mute", target="dev", daily="23:00-02:00", days=["Friday"])
     for day in (1, 2):
         run.play(day * DAY - run.now, 300, healthy).play(300, 300, lambda t: -127)
     run.play(4 * HOUR, 300, healthy)
@@ -93,7 +86,7 @@ def test_a_weekly_window_crosses_midnight(utc):
     ],
 )
 def test_a_bad_command_says_what_would_work(name, fields, told):
-    assert told in command(Run().play(HOUR, 60, room()), name, **fields)["error"]
+    assert told in Run().play(HOUR, 60, room()).command(name, **fields)["error"]
 
 
 def send(client, values, topic="sensors/shed"):
@@ -106,7 +99,8 @@ def test_corrections_take_effect_at_once_and_survive_a_crash(tmp_path, broker):
         for topic in ("sensors/shed", "sensors/old"):
             send(client, [20, 21] * 10 + [-127], topic)
         wait_for(lambda: len(events_of(client)) == 2)
-        assert daemon.ask("relearn", "sensors/shed/temp") == [{"relearning": ["sensors/shed/temp"]}]
+        said = driftd("relearn", "sensors/shed/temp", "-c", daemon.config).stdout
+        assert said.startswith("Learning sensors/shed/temp afresh.\nClosed 1 incident. Its range")
         assert "is muted until" in driftd("mute", "*/shed", "--for", "1h", "-c", daemon.config).stdout
         assert "Forgot sensors/old" in driftd("forget", "*/old", "-c", daemon.config).stdout
         wait_for(lambda: len(events_of(client, state="cleared")) == 2)

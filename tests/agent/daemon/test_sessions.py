@@ -2,7 +2,7 @@
 
 import json
 
-from agent.base.notes import Notes
+from agent.base.unsaved import Notes
 from agent.daemon.sessions import MOST_DROPPED, NOTE, Sessions
 from drivers.broker import Broker
 from drivers.mqtt.session import MOST_REMOVED

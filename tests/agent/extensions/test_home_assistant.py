@@ -132,7 +132,7 @@ def test_messages_are_paced_and_a_removal_is_repeated_until_it_has_settled():
     link.connection = object()
     assert removal in turn(8, 5)
     assert not turn(13 + REMOVAL_SETTLES, 1)
-    assert "d7" not in [row[2] for row in run.pipeline.incidents.notes[NOTE]]
+    assert "d7" not in [row[2] for row in run.pipeline.notes[NOTE]]
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

@@ -3,7 +3,9 @@ from event_schema import SCHEMA, checked
 from fastjsonschema import JsonSchemaException
 from simulated import Run
 
-from agent.incidents.events import KINDS_BY_CLASS, SEVERITIES
+from agent.incidents.events import SEVERITIES
+from models.signals.device_catalogue import KINDS
+from models.signals.kinds import GROUPS
 
 
 @pytest.fixture
@@ -16,7 +18,7 @@ def test_the_schema_names_every_field_kind_and_severity(event):
     assert set(event) == set(SCHEMA["required"]) == set(SCHEMA["properties"])
     pairs = [each["properties"] for each in SCHEMA["oneOf"]]
     listed = {each["class"]["const"]: sorted(each["kind"]["enum"]) for each in pairs}
-    assert listed == {name: sorted(kinds) for name, kinds in KINDS_BY_CLASS.items()}
+    assert listed == {group: sorted(name for name in KINDS if KINDS[name].group == group) for group in GROUPS}
     assert tuple(SCHEMA["properties"]["severity"]["enum"]) == (*SEVERITIES, "critical")  # which is reserved
 
 

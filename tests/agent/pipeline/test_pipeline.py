@@ -1,4 +1,4 @@
-"""Admission, incidents and silence. What each detector sees is in test_detection.py."""
+"""Admission, incidents and silence. What each detector sees is under tests/models/signals."""
 
 import gc
 import math
@@ -9,7 +9,6 @@ import pytest
 from simulated import DAY, HOUR, Run, room
 
 from models import codec
-from models.signals.finding import Sample
 from models.signals.modes.modes import MOST_MODES, Mode
 from models.size import size_of
 
@@ -26,25 +25,11 @@ def test_valid_and_limits_apply_from_the_first_reading():
 @pytest.mark.parametrize("bad", [math.nan, math.inf, -1e300, -127, 65535, -3276.8])
 def test_invalid_values_teach_nothing(bad):
     run = Run().play(HOUR, 60, room())
-    profile = run.pipeline.devices["dev"].channels["x"].profile
+    profile = run.pipeline.devices["dev"].channels["x"].baseline.profile
     before = codec.dump(profile)
     run.play(600, 60, lambda t: bad)
     assert codec.dump(profile) == before
     assert run.story() == [("raised", "invalid")]
-
-
-def test_an_incident_escalates_under_one_id_and_clears_on_both_topics():
-    incidents, sample = Run().pipeline.incidents, Sample()
-    for say in (sample.notice, sample.notice, sample.alert, sample.notice):
-        incidents.report("dev", "x", say("limit", "limit", 0.0))
-    incidents.clear("dev", "x", "limit")
-    incidents.clear("dev", "x", "limit")
-    assert [(e.fields["state"], e.fields["severity"], e.branches) for e in incidents.events] == [
-        ("raised", "info", ("notices",)),
-        ("raised", "warning", ("alerts",)),
-        ("cleared", "warning", ("notices", "alerts")),
-    ]
-    assert len({e.fields["incident"] for e in incidents.events}) == 1
 
 
 def test_a_flapping_sensor_does_not_flood_and_clears_in_the_end():
@@ -64,7 +49,7 @@ def test_junk_topics_stay_on_probation_and_established_devices_keep_their_place(
         for _ in range(10):
             run.send({"x": 1, "y": 2}, f"real/{device}")
     registry = run.pipeline.registry
-    assert 0.9 * registry.budget < registry.used <= registry.budget
+    assert 0.9 * registry.budget.total < registry.used <= registry.budget.total
     run.send({"x": -127})
     assert run.story() == [("raised", "capacity"), ("raised", "invalid")]
     assert run.events[0]["device"] == "driftd"
@@ -113,8 +98,8 @@ def test_a_bridge_outage_is_one_link_incident_and_a_device_that_stays_away_is_th
     run.play(2 * HOUR, 60, lambda t: everything(t, zigbee[:1]))
     assert [(e["state"], e["kind"], e["device"]) for e in run.events] == [
         ("raised", "link", "source"),
-        ("cleared", "link", "source"),
         ("raised", "silent", "zigbee/0"),
+        ("cleared", "link", "source"),
     ]
 
 
@@ -132,14 +117,19 @@ def test_a_source_that_is_down_is_one_link_incident_and_no_silence():
     assert run.story() == [("raised", "link"), ("cleared", "link")]
 
 
-def test_a_device_gone_for_a_month_is_retired_and_its_memory_freed():
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_device_gone_for_a_month_is_retired_unless_its_alert_is_open(accepted):
     three = fleet("abc")
     run = Run().play(2 * DAY, HOUR, three)
     used = run.pipeline.registry.used
-    run.play(33 * DAY, HOUR, lambda t: three(t, "a"))
-    assert run.story(device="a") == [("raised", "silent"), ("once", "silent"), ("cleared", "silent")]
+    run.play(20 * DAY, HOUR, lambda t: three(t, "a"))
+    if accepted:
+        run.command("accept", target="a")
+    run.play(20 * DAY, HOUR, lambda t: three(t, "a"))
+    causes = [event["evidence"]["cause"] for event in run.found(device="a")]
+    assert causes == (["silent", "owner-accepted", "retired"] if accepted else ["silent"])
     fixed = Run().pipeline.registry.used
-    assert run.pipeline.registry.used - fixed < 0.7 * (used - fixed)
+    assert (run.pipeline.registry.used - fixed < 0.7 * (used - fixed)) == accepted
 
 
 def test_late_readings_are_counted_and_left_out():
@@ -176,7 +166,7 @@ def test_the_end_of_a_day_is_spread_over_turns_between_which_channels_may_go():
     pipeline = run.pipeline
 
     def ended():
-        return [c.drift.history.day == 1 for d in pipeline.devices.values() for c in d.channels.values()]
+        return [c.baseline.history.day == 1 for d in pipeline.devices.values() for c in d.channels.values()]
 
     pipeline.skip_to(DAY + 0.5, pipeline.clock.wall + HOUR)
     assert 0 < sum(ended()) < len(ended())
@@ -204,7 +194,7 @@ def test_room_for_modes_comes_and_goes_with_the_second_channel():
     alone = run.play(HOUR, 60, signal).pipeline.registry.used
     run.play(HOUR, 60, lambda t: {"x": signal(t), "y": signal(t)})
     device = run.pipeline.devices["dev"]
-    device.modes.modes = [Mode() for _ in range(MOST_MODES)]
+    device.modes().modes.modes = [Mode() for _ in range(MOST_MODES)]
     assert size_of(device) < registry.used - empty
     registry.remove_channel(device, "y", "unwatched")
     assert size_of(device) + empty < registry.used == alone
@@ -216,5 +206,5 @@ def test_more_devices_than_probation_holds_are_still_admitted():
     run = Run('[agent]\nmemory = "1 MiB"')
     crowd = 3 * run.pipeline.registry.probation.capacity
     run.play(30 * 60, 60, lambda t: {f"d{i}": {"x": 20.0} for i in range(crowd)})
-    assert run.pipeline.registry.used > 0.9 * run.pipeline.registry.budget
+    assert run.pipeline.registry.used > 0.9 * run.pipeline.registry.budget.total
     assert len(run.found(kind="capacity")) == 1

@@ -2,7 +2,6 @@
 
 from simulated import DAY, HOUR, START, Run, room, settings_from
 
-from agent.pipeline.reconcile import reconcile
 from drivers.reading import Reading
 
 
@@ -68,7 +67,6 @@ def test_an_alias_keeps_what_was_learned_when_an_id_changes():
     run.play(5 * DAY, 300, lambda t: {"radio/Nexus/173": {"x": signal(t)}})
     run.play(HOUR, 300, lambda t: {"radio/Nexus/41": {"x": signal(t)}})
     run.pipeline.configure(settings_from('[[alias]]\nmatch = "radio/Nexus/*"\nname = "garden"'))
-    reconcile(run.pipeline)
     run.play(3 * HOUR, 300, lambda t: {"radio/Nexus/9": {"x": signal(t) + 20}})
     assert list(run.pipeline.devices) == ["garden"]
     assert run.story(device="garden", severity="warning") == [("raised", "shift")]

@@ -81,7 +81,7 @@ def test_a_star_crosses_slashes_brackets_are_literal_and_later_tables_win():
     rules = book.rules_for("barn/loft", "t [C]")
     assert (rules.valid_high, rules.limit_high) == (50, 2)
     assert book.rules_for("barn/loft", "t C").limit_high == 9
-    assert not book.rules_for("shed", "t").broken_by(1e9)
+    assert not book.rules_for("shed", "t").cannot_wait(1e9)
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def live(journal, hours):
 def seen(journal):
     """How many readings the detectors and the synopses know of."""
     channel = journal.pipeline.devices["room"].channels["x"]
-    return channel.nature.count, channel.summary.moments.count
+    return channel.baseline.signal.count, channel.summary.moments.count
 
 
 @pytest.mark.parametrize("hours", [4.5, 5.5, 10.5])
@@ -73,10 +73,13 @@ def test_a_replaced_sensor_does_not_get_its_old_synopses_back(start):
 
 def test_a_commit_holds_an_incident_as_it_was_when_the_commit_began(start, monkeypatch):
     journal, batches = start(), []
-    commit, incidents = journal.store.commit, journal.pipeline.incidents
+    commit, pipeline = journal.store.commit, journal.pipeline
     monkeypatch.setattr(journal.store, "commit", lambda batch: batches.append(batch) or commit(batch))
-    incidents.alert("pump", None, "predicted", "bad-mode", 0.0, state="dry")
+    source = pipeline.add_source("source")
+    for value in [20.0] * 10 + [-127.0]:
+        pipeline.feed(Reading("room", {"x": value}), source)
     journal.flush(0.0)
-    incidents.withdraw(("pump", None, "predicted"), "bad-mode")  # as it might while the worker is writing
+    for value in (float("nan"), 20.0):  # as they might come while the worker is writing
+        pipeline.feed(Reading("room", {"x": value}), source)
     [saved] = batches[0].incidents.values()
-    assert list(saved["standing"]) == ["bad-mode"]
+    assert (saved["names"], saved["spells"]["calm_since"]) == (["sentinel"], None)

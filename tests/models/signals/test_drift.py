@@ -6,10 +6,9 @@ import random
 import pytest
 from simulated import DAY, HOUR, Run, room, settings_from
 
-from agent.state.checkpoints import Checkpoints
-from models import codec
 from models.signals.baseline.history import History
-from models.signals.drift.drift import Drift
+from models.signals.channel import Channel
+from models.signals.rules import Rules
 from models.size import size_of
 
 PEERS = '[[peers]]\nmatch = "shed/*/humidity"\n'
@@ -17,10 +16,14 @@ PROBES = ("a", "b", "c")
 
 
 def story(run):
+    """Each incident's first raise, and why it cleared."""
+    told = {}
+    for event in run.events:
+        told.setdefault((event["incident"], event["state"]), event)
     kinds = ("level", "spread", "calibration", "relation")
     return [
         (e["kind"], e["channel"], e["state"] if e["state"] == "raised" else e["evidence"]["cause"])
-        for e in run.events
+        for e in told.values()
         if e["kind"] in kinds
     ]
 
@@ -108,15 +111,21 @@ def test_calibration_names_the_probe_that_moved_until_it_is_mended(seed):
         130 * DAY, HOUR, probes(PROBES, seed, **{name: ramp(40, 40, 12 * (-1) ** seed, mended=90)})
     )
     assert story(run) == [("calibration", name, "raised"), ("calibration", name, "recovered")]
-    raised, cleared = run.found(kind="calibration")
+    raised, *_, cleared = run.found(kind="calibration")
     assert raised["severity"] == "warning"
     assert sorted(raised["evidence"]["peers"]) == sorted(set(PROBES) - {name})
     assert raised["at"] < 60 * DAY < 90 * DAY < cleared["at"]
 
 
-def test_an_offset_that_stays_is_accepted_and_not_raised_again():
-    run = Run().play(200 * DAY, 2 * HOUR, probes(PROBES, b=ramp(70, 20, 6)))
-    assert story(run) == [("calibration", "b", "raised"), ("calibration", "b", "accepted")]
+def test_an_offset_stays_open_until_it_is_accepted_and_further_drift_is_then_reported():
+    first, second = ramp(70, 20, 6), ramp(215, 10, 6)
+    signal = probes(PROBES, b=lambda t: first(t) + second(t))
+    run = Run().play(200 * DAY, 2 * HOUR, signal)
+    assert set(story(run)) == {("calibration", "b", "raised")}
+    assert run.command("accept", target="dev/b")["accepted"]
+    run.events.clear()
+    run.play(35 * DAY, 2 * HOUR, signal)
+    assert 215 * DAY < run.found(kind="calibration", state="raised")[0]["at"] < 230 * DAY
 
 
 def test_of_two_channels_neither_is_blamed():
@@ -135,7 +144,7 @@ def test_several_drifters_in_a_large_group_are_each_named():
     names = [f"n{i}" for i in range(24)]
     faults = {"n3": ramp(25, 15, 6), "n4": ramp(25, 15, 6), "n20": ramp(25, 15, -6)}
     run = Run(PEERS).play(45 * DAY, 3 * HOUR, sheds(probes(names, **faults)))
-    assert sorted(e["device"] for e in run.found(kind="calibration")) == sorted(f"shed/{n}" for n in faults)
+    assert sorted({e["device"] for e in run.found(kind="calibration")}) == sorted(f"shed/{n}" for n in faults)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -143,7 +152,7 @@ def test_drift_over_months_is_seen_and_seasons_are_not(seed):
     run = Run(PEERS).play(500 * DAY, 3 * HOUR, sheds(probes(PROBES, seed, season=8)))
     assert run.found(kind="calibration") == run.found(kind="relation") == []
     run = Run(PEERS).play(250 * DAY, 3 * HOUR, sheds(probes(PROBES, seed, season=2, a=ramp(60, 300, 10))))
-    assert [(e["device"], e["state"]) for e in run.found(kind="calibration")] == [("shed/a", "raised")]
+    assert {(e["device"], e["state"]) for e in run.found(kind="calibration")} == {("shed/a", "raised")}
 
 
 @pytest.mark.parametrize(
@@ -172,11 +181,9 @@ def drifting_shed():
 
 def test_an_incident_outlives_a_checkpoint_in_the_same_memory():
     run, signal = drifting_shed()
-    registry = run.pipeline.registry
-    for name, device in list(registry.devices.items()):
-        registry.devices[name] = restored = codec.load(Checkpoints(run.pipeline).dump(name)[f"device/{name}"])
-        restored.channels["humidity"].rules = device.channels["humidity"].rules
-        assert size_of(restored.channels["humidity"].drift) < 1.1 * size_of(Drift())
+    for name in list(run.pipeline.devices):
+        restored = run.restore(name)
+        assert size_of(restored.channels["humidity"]) < 1.03 * size_of(Channel(Rules(), 0.0))
     assert story(run.play(10 * DAY, HOUR, signal))[1:] == [("calibration", "humidity", "recovered")]
 
 
@@ -186,10 +193,13 @@ def test_an_incident_closes_when_its_group_is_no_longer_declared():
     assert story(run.play(2 * DAY, HOUR, signal))[1] == ("calibration", "humidity", "unwatched")
 
 
-def test_an_incident_closes_when_its_witnesses_are_retired():
+def test_an_incident_stays_while_its_witnesses_are_silent_and_closes_when_they_are_forgotten():
     run, _ = drifting_shed()
-    run.play(35 * DAY, HOUR, sheds(probes("c", c=ramp(30, 15, 6))))
-    assert story(run)[1] == ("calibration", "humidity", "unwatched")
+    alone = sheds(probes("c", c=ramp(30, 15, 6)))
+    assert len(story(run.play(35 * DAY, HOUR, alone))) == 1
+    for name in "ab":
+        run.command("forget", target=f"shed/{name}")
+    assert story(run.play(2 * DAY, HOUR, alone))[1] == ("calibration", "humidity", "unwatched")
 
 
 def pump(clogged=(0, 0), seed=1):

@@ -234,15 +234,17 @@ def test_a_small_step_in_a_steady_signal_is_a_shift():
     assert "shift" in [e["kind"] for e in raised(run)], told(run)
 
 
-def test_a_lasting_harmless_change_is_accepted_and_then_watched_as_before():
-    moved = broken(thermometer(), Fault((), math.inf, 0, lambda x, *_: x + 9))
+@pytest.mark.parametrize("second", [12, -8])
+def test_a_lasting_step_stays_open_and_the_channel_is_watched_at_its_new_level(second):
     again = ONSET + 5 * WEEK
-    run = watch(broken(moved, FAULTS["step_down"], [again]), again + 4 * HOUR)
-    first, *later = raised(run, alerts=True)
-    clear = the_clear(run, first)
-    assert (first["kind"], clear["evidence"]["cause"]) == ("shift", "accepted")
-    assert ONSET + 12 * HOUR <= clear["at"] <= ONSET + 3 * WEEK
-    assert [(e["kind"], e["at"] >= again) for e in later] == [("shift", True)], told(run)
+    moved = broken(thermometer(), Fault((), math.inf, 0, lambda x, *_: x + 25))
+    spiked = broken(moved, spike(8), [again - WEEK])
+    run = watch(broken(spiked, Fault((), DAY, 0, lambda x, *_: x + second), [again]), again + 8 * HOUR)
+    first, later = raised(run, alerts=True)
+    assert (first["kind"], later["incident"]) == ("shift", first["incident"])
+    assert later["at"] >= again and later["evidence"]["cause"] == "moved-again"
+    assert not run.found(incident=first["incident"], state="cleared")
+    assert again - WEEK < run.found(kind="spike")[-1]["at"] < again - WEEK + HOUR
     assert len({e["incident"] for e in raised(run)}) <= 5, told(run)
 
 

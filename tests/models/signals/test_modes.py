@@ -3,7 +3,6 @@
 import json
 import random
 import time
-from types import SimpleNamespace
 
 import pytest
 from machines import Machine
@@ -11,7 +10,6 @@ from rigs import Client, wait_for
 from running import Daemon, driftd, events_of
 from simulated import DAY, HOUR, Run, room
 
-from agent.control.dispatch import obey
 from agent.pipeline.states import changed_states
 
 IDLE, LOADED, DRY = (1.0, 300.0, 1.0), (6.0, 1400.0, 4.0), (6.0, 1400.0, 1.0)
@@ -28,9 +26,7 @@ def shifts(t):
 
 
 def label(run, state, **fields):
-    return obey(
-        SimpleNamespace(pipeline=run.pipeline), {"command": "label", "device": "dev", "state": state} | fields
-    )
+    return run.command("label", device="dev", state=state, **fields)
 
 
 @pytest.mark.parametrize("modes", [3, 6])
@@ -91,7 +87,8 @@ def test_the_daemon_publishes_the_mode_and_remembers_its_name(tmp_path, broker):
 
 def dry_running_with_a_learner():
     """A pump whose dry mode is bad, and whose learner is told by a channel of its own what to predict."""
-    run = Run('[[learner]]\ndevice = "dev"\nlabel = "state"\nmethod = "no-change"\nbad = ["1"]\n')
+    learner = '[[learner]]\ndevice = "dev"\nlabel = "state"\nmethod = "no-change"\nbad = ["1"]\n'
+    run = Run(learner + '[[channel]]\nmatch = "*/state"\ndisable = ["mode"]\n')
 
     def work(mode, state):
         signal = pump(lambda t: mode)
@@ -106,13 +103,15 @@ def dry_running_with_a_learner():
 
 @pytest.mark.parametrize("first", [(DRY, 0), (IDLE, 1)])
 @pytest.mark.parametrize(("last", "says"), [((DRY, 0), "mode dry"), ((IDLE, 1), "appears to be 1")])
-def test_a_bad_mode_and_a_bad_state_keep_the_alert_open_until_both_end(first, last, says):
+def test_a_bad_mode_and_a_bad_state_are_each_told_and_each_cleared(first, last, says):
     run, work = dry_running_with_a_learner()
     for stage in (first, (DRY, 1), last):
         work(*stage)
-    assert run.story(kind="predicted") == [("raised", "predicted")]
-    assert says in run.pipeline.incidents.open["dev", None, "predicted"].message
-    assert work(IDLE, 0).story(kind="predicted") == [("raised", "predicted"), ("cleared", "predicted")]
+    assert [state for state, _ in run.story(kind="predicted")] == ["raised", "raised", "cleared"]
+    [standing] = [each for each in run.pipeline.incidents if each.kind == "predicted"]
+    assert says in standing.message
+    assert "something else" not in work(IDLE, 0).found(kind="predicted")[-1]["message"]
+    assert [state for state, _ in run.story(kind="predicted")] == ["raised", "raised", "cleared", "cleared"]
 
 
 def test_a_learner_that_starts_afresh_leaves_the_alert_of_a_bad_mode_open():
@@ -124,9 +123,9 @@ def test_a_learner_that_starts_afresh_leaves_the_alert_of_a_bad_mode_open():
 
 def test_axes_are_not_chosen_again_while_the_channels_stay_the_same():
     run = Run().play(HOUR, 60, lambda t: {"ramp": t, "other": -t})
-    axes = run.pipeline.devices["dev"].modes.axes
+    axes = run.pipeline.devices["dev"].modes().modes.axes
     run.play(HOUR, 60, lambda t: {"ramp": t, "other": -t})
-    assert run.pipeline.devices["dev"].modes.axes is axes
+    assert run.pipeline.devices["dev"].modes().modes.axes is axes
 
 
 def test_a_channel_that_appears_later_joins_the_known_modes_and_can_show_a_new_one():
@@ -146,4 +145,4 @@ def test_a_replay_keeps_no_names_of_devices_that_have_gone():
     for day in range(40):
         run.play(DAY, HOUR, lambda t: {"stays": {"x": signal(t)}})
         run.play(10, 1, lambda t, day=day: {f"passing/{day}": {"x": 1}})
-    assert len(run.pipeline.modes.changed) + len(run.pipeline.incidents.changed_devices) <= 4
+    assert len(run.pipeline.registry.changed_modes) + len(run.pipeline.unsaved.devices) <= 4
