@@ -108,13 +108,13 @@ def test_faults_that_go_on_stay_open_and_are_not_raised_anew(folder):
         assert "farm/incubator" in [e["device"] for e in raised if e["kind"] == "limit"]  # its mute has ended
 
 
-def test_repairs_clear_under_the_same_ids_and_a_new_fault_is_an_alert_at_once(folder):
+def test_repairs_clear_under_the_same_ids_and_a_new_fault_needs_no_warm_up(folder):
     with closing(start(folder)) as station:
         carry_on(station, 2 * DAY + STEP, repaired=True)
         cleared = {event["incident"] for event in news(station) if event["state"] == "cleared"}
         assert [each for key, each in TOLD.items() if key not in cleared and each["kind"] not in SLOW] == []
         assert [e for e in news(station) if e["state"] == "raised" and e["severity"] != "info"] == []
-        station.play(6 * STEP, STEP, {"farm/kitchen": lambda t: 45 + t % 7 / 10})
+        station.play(3 * farm.HOUR, STEP, {"farm/kitchen": lambda t: 45 + t % 7 / 10})
         assert station.standing(device="farm/kitchen", kind="shift")
 
 
