@@ -15,7 +15,7 @@ from pathlib import Path
 from measure import markdown_table, memory_mib
 
 from agent.settings.schema import Settings
-from agent.state.journal import Journal
+from agent.state.restoring import restore
 from agent.state.store import Store
 from drivers.reading import Reading
 
@@ -61,7 +61,7 @@ def main():
     site, quarter = Site(options.channels // len(FIELDS)), options.days // 4
     rows = []
     with tempfile.TemporaryDirectory(dir=".") as folder:
-        journal = Journal(Store(Path(folder)), Settings(), START, lambda: None)
+        journal = restore(Store(Path(folder)), Settings(), START, lambda: None)
         pipeline = journal.pipeline
         source = pipeline.add_source("site")
         for turn in range(4):

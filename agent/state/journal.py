@@ -12,17 +12,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
-from agent.base.clock import Clock
 from agent.base.errors import CommandError
 from agent.incidents.events import Event
-from agent.incidents.incident import Incident, Key
+from agent.incidents.incident import Key
 from agent.incidents.incidents import CLEARED
 from agent.incidents.subject import ITSELF, NODE, Place, Subject
 from agent.pipeline.pipeline import Pipeline
-from agent.settings.schema import Settings
-from agent.state import format_1
-from agent.state.checkpoints import Checkpoints, last_heard
+from agent.state.checkpoints import Checkpoints
 from agent.state.database import is_damage
 from agent.state.outbox import Outbox
 from agent.state.store import MOST_EVENTS, Batch, Letter, Store
@@ -53,64 +51,42 @@ class _Job:
 
 
 class Journal:
-    """Restores a pipeline from the store, then keeps the two in step, one transaction at a time.
+    """Keeps the store in step with a pipeline, one transaction at a time.
 
     An event, the change to its incident and its device's checkpoint are committed together, so after
-    a crash every detector agrees with the incidents that are open.
+    a crash the conditions that hold agree with the incidents that are open.
     """
 
-    def __init__(self, store: Store, settings: Settings, wall: float, wake: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pipeline: Pipeline,
+        checkpoints: Checkpoints,
+        facts: dict[str, Any],
+        obsolete_incidents: list[str],
+        wake: Callable[[], None],
+    ) -> None:
         self.store = store
+        self.pipeline = pipeline
         self.outbox = Outbox()
+        self.outbox.lost.update(facts.get("lost", {}))
         self.problem = ""
+        self.suffix: str = facts.get("suffix") or os.urandom(4).hex()
         self.on_event: Callable[[Event], None] = lambda event: None
+        self._incidents, self._policy, self._unsaved = pipeline.incidents, pipeline.policy, pipeline.unsaved
+        self._checkpoints = checkpoints
+        self._obsolete_incidents = obsolete_incidents  # rows for the next commit to delete
+        self._facts_saved = "suffix" in facts
         self._wake = wake
         self._worker = ThreadPoolExecutor(1, "store")
         self._job: _Job | None = None
         self._retry_at = -math.inf
         self._staging_since = math.inf
         self._next_rescue = -math.inf
-
-        facts = store.documents("facts")
-        self.suffix: str = facts.get("suffix") or os.urandom(4).hex()
-        self._facts_saved = "suffix" in facts
-        self.outbox.lost.update(facts.get("lost", {}))
-        elapsed = facts["elapsed"] if "elapsed" in facts else last_heard(store)
-        self.pipeline = Pipeline(settings, Clock(elapsed, wall), os.urandom(8).hex())
-        self._incidents = self.pipeline.incidents
-        self._unsaved, self._policy = self.pipeline.unsaved, self.pipeline.policy
-        self._unsaved.notes.update(facts.get("notes", {}))
-        self._incidents.seq = max(facts.get("seq", 0), store.last_position() // 2)
         self._disk_known = False
-        self._disk = Subject(
-            Place(NODE, "disk", ITSELF), lambda: self.pipeline.clock.elapsed, self._disk_trouble
-        )
-        self._obsolete_incidents: list[str] = []  # rows that are unreadable, or are saved under a new name
-        self._checkpoints = Checkpoints(self.pipeline)
-        damage = self._checkpoints.restore(store)
-        if damage := self._restore_incidents() or damage:
-            store.rescue(damage)
-        lost = self._checkpoints.lost
-        self._policy.drop([each.place for each in self._incidents if each.place.device in lost], "reset")
-        self.pipeline.review_all()
+        self._disk = Subject(Place(NODE, "disk", ITSELF), lambda: pipeline.clock.elapsed, self._disk_trouble)
         self._policy.review(self._disk)
-        self._policy.drop_unreviewed(sources=False)
         self._report_damage()
-
-    def _restore_incidents(self) -> str:
-        """Returns what was wrong, if one was damaged."""
-        damage = ""
-        for name, body in self.store.documents("incidents").items():
-            try:
-                if "place" in body:
-                    self._incidents.add(Incident.from_json(body))
-                    continue
-                self._incidents.add(incident := format_1.incident(json.loads(name), body, self.pipeline))
-                self._incidents.touch(incident.key)
-            except (TypeError, ValueError, KeyError):
-                damage = "an incident is unreadable"
-            self._obsolete_incidents.append(name)
-        return damage
 
     def _disk_trouble(self) -> list[Condition]:
         """Until the first commit it is not known, which neither raises nor clears."""

@@ -20,6 +20,7 @@ from simulated import settings_from
 from survival import CONFIG, RULES, Mounts, caused_by, contents, cool, overheat, stories, wait_for_story
 
 from agent.state import journal as journal_module
+from agent.state.restoring import restore
 from agent.state.store import FILE_NAME, Batch, Letter, Store
 from drivers.reading import Reading
 
@@ -249,7 +250,7 @@ def test_a_burst_is_dumped_over_many_turns_and_committed_as_one(tmp_path, monkey
     store, batches, acknowledged = Store(tmp_path), [], []
     commit = store.commit
     monkeypatch.setattr(store, "commit", lambda batch: batches.append(batch) or commit(batch))
-    with closing(journal_module.Journal(store, settings_from(CONFIG), 1.8e9, lambda: None)) as journal:
+    with closing(restore(store, settings_from(CONFIG), 1.8e9, lambda: None)) as journal:
         source = journal.pipeline.add_source("source")
         for i in range(100):
             journal.pipeline.feed(Reading(f"d{i}", {"temp": 99.0}), source)

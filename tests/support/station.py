@@ -12,7 +12,7 @@ from simulated import START, settings_from
 from agent.control import dispatch
 from agent.control.control_socket import encode
 from agent.daemon.intake import Intake
-from agent.state.journal import Journal
+from agent.state.restoring import restore
 from agent.state.store import Store
 from drivers.reading import Reading
 
@@ -128,7 +128,7 @@ class Station:
 
     def _start(self):
         settings = self._settings()
-        self._journal = Journal(Store(self.folder), settings, self.wall, lambda: None)
+        self._journal = restore(Store(self.folder), settings, self.wall, lambda: None)
         self._pipeline = self._journal.pipeline
         self._origin = self.now - self._pipeline.clock.elapsed
         self._upstream = _Broker(self._hear)

@@ -15,7 +15,7 @@ from simulated import DAY, HOUR, room, settings_from
 from streams import KIB, blobs, classifier, run
 
 from agent.state.database import FORMAT_VERSION
-from agent.state.journal import Journal
+from agent.state.restoring import restore
 from agent.state.store import FILE_NAME, Batch, Store
 from drivers.reading import Reading
 from models import codec
@@ -72,7 +72,7 @@ def live(pipeline, start, end, seed):
 
 
 def open_journal(folder):
-    return Journal(Store(folder), settings_from(CONFIG), START + 3 * DAY, lambda: None)
+    return restore(Store(folder), settings_from(CONFIG), START + 3 * DAY, lambda: None)
 
 
 def sequel(folder):
@@ -98,7 +98,7 @@ def sequel(folder):
 
 
 def write(folder):
-    journal = Journal(Store(folder), settings_from(CONFIG), START, lambda: None)
+    journal = restore(Store(folder), settings_from(CONFIG), START, lambda: None)
     live(journal.pipeline, 0, 3 * DAY, seed=1)
     journal.flush(0.0, everything=True)
     journal.store.commit(

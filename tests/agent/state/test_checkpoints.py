@@ -6,7 +6,7 @@ import pytest
 from simulated import HOUR, START, settings_from
 
 from agent.control.dispatch import obey
-from agent.state.journal import Journal
+from agent.state.restoring import restore
 from agent.state.store import Store
 from drivers.reading import Reading
 
@@ -21,7 +21,7 @@ def start(tmp_path):
     def again():
         for earlier in journals:
             earlier.close()
-        journals[:] = [Journal(Store(tmp_path), settings_from(), START, lambda: None)]
+        journals[:] = [restore(Store(tmp_path), settings_from(), START, lambda: None)]
         return journals[0]
 
     yield again

@@ -13,7 +13,7 @@ from simulated import START, settings_from
 from station import Station
 
 from agent.state import store as store_module
-from agent.state.journal import Journal
+from agent.state.restoring import restore
 from agent.state.store import FILE_NAME, Store
 
 SITE = FIXTURES / "site-1"
@@ -134,7 +134,7 @@ def test_an_interrupted_migration_changes_nothing(folder, monkeypatch, failing_t
     before = contents()
     with monkeypatch.context() as patch:
         patch.setattr(store_module, "_put", interrupted)
-        with closing(Journal(Store(folder), settings_from(CONFIG), START + END, lambda: None)) as journal:
+        with closing(restore(Store(folder), settings_from(CONFIG), START + END, lambda: None)) as journal:
             journal.flush(0.0, everything=True)
             assert journal.problem
     assert contents() == before
@@ -146,12 +146,12 @@ def test_an_interrupted_migration_changes_nothing(folder, monkeypatch, failing_t
 def test_a_budget_that_was_full_loses_no_device_to_larger_models(folder, tmp_path_factory):
     copy = tmp_path_factory.mktemp("measured")
     shutil.copy(SITE / FILE_NAME, copy)
-    with closing(Journal(Store(copy), settings_from(CONFIG), START + END, lambda: None)) as journal:
+    with closing(restore(Store(copy), settings_from(CONFIG), START + END, lambda: None)) as journal:
         needed = journal.pipeline.registry.budget.taken
     for kib in range(1000, 3000, 8):  # the first budget that is only 5% too small
         config = CONFIG.replace('"6 MiB"', f'"{kib} KiB"')
         with closing(
-            Journal(Store(tmp_path_factory.mktemp("empty")), settings_from(config), START, lambda: None)
+            restore(Store(tmp_path_factory.mktemp("empty")), settings_from(config), START, lambda: None)
         ) as empty:
             if empty.pipeline.registry.budget.room > 0.95 * needed:
                 break
