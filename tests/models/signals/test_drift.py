@@ -75,6 +75,21 @@ def test_a_level_that_keeps_creeping_is_not_learned_and_clears_when_mended():
     assert run.found(kind="level", state="cleared")[0]["at"] > 110 * DAY
 
 
+@pytest.mark.parametrize("every", [HOUR, 3 * HOUR])
+@pytest.mark.parametrize("kind", ["level", "spread", "calibration", "relation"])
+def test_a_drift_clears_within_days_of_being_mended(kind, every):
+    swing, fault = room(mean=0), ramp(30, 10, 8, mended=50)
+    signal = {
+        "level": plus(room(), fault),
+        "spread": lambda t: 20 + (1 + fault(t) / 2) * swing(t),
+        "calibration": probes(PROBES, a=fault),
+        "relation": probes("ab", a=fault),
+    }[kind]
+    last = Run().play(56 * DAY, every, signal).found(kind=kind)[-1]
+    assert (last["state"], last["evidence"]["cause"]) == ("cleared", "recovered")
+    assert 50 * DAY < last["at"] < 55.5 * DAY
+
+
 def test_steps_constants_and_one_quantum_are_not_drift():
     signal, chance = room(), random.Random(1)
 
@@ -145,6 +160,12 @@ def test_several_drifters_in_a_large_group_are_each_named():
     faults = {"n3": ramp(25, 15, 6), "n4": ramp(25, 15, 6), "n20": ramp(25, 15, -6)}
     run = Run(PEERS).play(45 * DAY, 3 * HOUR, sheds(probes(names, **faults)))
     assert sorted({e["device"] for e in run.found(kind="calibration")}) == sorted(f"shed/{n}" for n in faults)
+
+
+def test_two_probes_that_drift_together_do_not_put_the_blame_on_the_healthy_majority():
+    damp = ramp(30, 10, 8)
+    run = Run(PEERS).play(45 * DAY, 3 * HOUR, sheds(probes("abcdefgh", g=damp, h=damp)))
+    assert {e["device"] for e in run.found(kind="calibration")} == {"shed/g", "shed/h"}
 
 
 @pytest.mark.parametrize("seed", range(2))
