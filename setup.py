@@ -18,6 +18,8 @@ from setuptools.command.build_py import build_py
 
 PACKAGES = ("agent", "drivers", "models")
 MARKER = b"# driftd: compile"
+# No hot path gains from their types, and the stubs that they pull in cost the build memory.
+UNREAD_STUBS = ("gzip", "importlib.*", "logging", "os", "random", "subprocess", "threading")
 SHIPPED = ("config/driftd.toml", "systemd/driftd.service", "systemd/driftd@.service")
 
 
@@ -86,8 +88,10 @@ def extensions(build_dir: str) -> list[Any]:
     from mypyc.build import mypycify
 
     # The build environment lacks the runtime libraries, so the strict settings cannot hold in it.
+    config = Path(build_dir, "mypy.ini")
+    config.write_text(f"[mypy]\n[mypy-{','.join(UNREAD_STUBS)}]\nfollow_imports_for_stubs = True\n")
     mypy_options = [
-        "--config-file=",
+        f"--config-file={config}",
         f"--cache-dir={os.devnull}",
         "--follow-imports=skip",  # uncompiled modules are called the same way, and reading them takes 10 MB
         "--ignore-missing-imports",
