@@ -1,5 +1,8 @@
+from contextlib import ExitStack, closing
+
 import pytest
 from rigs import Certificates, FakeSerial, Mosquitto
+from station import Station
 
 
 @pytest.fixture
@@ -17,3 +20,10 @@ def fake_serial():
 @pytest.fixture
 def certificates(tmp_path):
     return Certificates(tmp_path / "certificates")
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the test's `Station` under a configuration."""
+    with ExitStack() as running:
+        yield lambda config="", **how: running.enter_context(closing(Station(tmp_path, config, **how)))

@@ -14,8 +14,8 @@ from agent.settings.tables import setting
 from agent.settings.values import Glob, text
 
 RELEARNING = (
-    "Its range and its statistics start again. Error codes, your limits, silence, a freeze and a large step "
-    "are reported meanwhile; smaller faults after a day, and slow drift after 19 days."
+    "Its range and its statistics start again. Error codes, your limits, silence, a long freeze and a large "
+    "step are reported meanwhile; smaller faults after a day, and slow drift after 19 days."
 )
 
 
@@ -54,6 +54,10 @@ class Accept:
                 ]
                 for channel in [device.channels[name]] if name else device.channels.values():
                     channel.confirm()
+                outages = [
+                    each for each in pipeline.incidents.of(device.source) if each.aspect == device.outage
+                ]
+                found += [each for each in outages if each.place.scope == SOURCE and each not in found]
                 pipeline.unsaved.devices.add(device.name)
         accepted, left_open = [], []
         for incident in found:
@@ -81,7 +85,7 @@ class Relearn:
         chosen, before = _chosen(pipeline, self.target), list(pipeline.incidents)
         for device, name in chosen:
             pipeline.registry.relearn(device, name)
-        pipeline.look_again()
+        pipeline.look_again("reset")
         closed = sum(each.key not in pipeline.incidents.open for each in before)
         return {"relearning": _paths(chosen), "closed": closed, "effect": RELEARNING}
 

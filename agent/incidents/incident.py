@@ -55,7 +55,9 @@ class Incident:
     def follow(self, condition: Condition, now: float) -> None:
         """The condition holds."""
         self.spells.holds(now)
-        self.turn = min(self.turn, condition.turn)
+        # It takes some readings to be sure of a turn, and its size may have been told in the meantime.
+        told_since = self.spells.told_at > now - condition.since_turn
+        self.turn = condition.turn if told_since else min(self.turn, condition.turn)
         if self.alert:
             # An alert that has long been milder than was told can double from where it now is.
             self.peak = max(condition.strength, faded(self.peak, now - self.seen_at))
@@ -65,6 +67,8 @@ class Incident:
 
     def news_in(self, condition: Condition, now: float, explained: bool) -> float:
         """Seconds until a condition that holds is to be told again. If another alert explains it, that is."""
+        if explained:  # the other alert has told how bad it is
+            self.strength = max(self.strength, condition.strength)
         if not condition.alert or explained:
             return math.inf
         if not self.alert or not set(condition.names) <= set(self.names):

@@ -22,7 +22,8 @@ from models.units import DAY, HOUR, MINUTE
 
 FLAP_MEMORY = DAY  # an incident that returns this soon after it cleared is flapping
 LEARNS_AGAIN_AFTER = 3 * DAY  # of being astray, so that the channel is watched as it now is
-LOOK_EVERY = HOUR  # while readings come and something holds
+LOOK_EVERY = 3 * HOUR  # while readings come and something holds
+MUTES_LOOKED_AT = 15 * MINUTE  # they end by the wall clock, which may step
 LONG_CALM = 5 * MINUTE
 # Incidents that follow from the configuration or from a fact, and what to do instead of accepting each.
 INSTEAD = {
@@ -151,8 +152,9 @@ class Policy:
     def _by_key(self, subject: Subject, conditions: list[Condition]) -> dict[Key, list[Condition]]:
         """The gravest first."""
         by_key: dict[Key, list[Condition]] = {}
+        heeded = {each.kind for each in conditions if not subject.is_disabled(each.kind)}
         for condition in sorted(conditions, key=lambda each: (each.alert, each.strength), reverse=True):
-            if key := self._key_of(subject, condition):
+            if condition.unless not in heeded and (key := self._key_of(subject, condition)):
                 by_key.setdefault(key, []).append(condition)
         return by_key
 
@@ -207,7 +209,10 @@ class Policy:
                 self._incidents.touch(incident.key)
         incident.stated = True
         incident.follow(condition, now)
-        explained = self._precedence.explains_for(incident.key, condition, now) > 0.0
+        precedence, key = self._precedence, incident.key
+        explained = precedence.explains_for(key, condition, now) > 0.0 or (
+            incident.alert and precedence.discredits(key)
+        )
         news_in = incident.news_in(condition, now, explained)
         if news_in <= 0.0:
             return self._tell(subject, incident, condition)
@@ -224,9 +229,10 @@ class Policy:
         if not spells.over:
             self._incidents.stirred.add(incident.key)
         incident.stated = stated
-        spells.lapses(now, kind, stated, fresh)
-        if (wait := spells.clears_in(now, kind)) > 0.0:
-            return wait
+        known = subject.known_until()
+        spells.lapses(known, kind, stated, fresh)
+        if (wait := spells.clears_in(known, kind)) > 0.0:
+            return max(wait, min(now - known, MINUTE))  # or a dead device would be looked at every second
         self._cleared[incident.key] = spells, self._clock.elapsed + FLAP_MEMORY + spells.hold
         self._incidents.close(
             incident, kind.ends_as, not any(each.alert and each.holds() for each in lasting)
@@ -265,9 +271,8 @@ class Policy:
         """An outage is muted with its source, or with all of its devices."""
         place, left = subject.place, self._mutes.seconds_left
         covered = condition.names if place.scope == SOURCE else ()
-        return max(
-            left(place.device, place.channel), min((left(name, None) for name in covered), default=0.0)
-        )
+        together = min((left(name, None) for name in covered), default=0.0)
+        return min(max(left(place.device, place.channel), together), MUTES_LOOKED_AT)
 
 
 def _accept(subject: Subject, stated: list[Condition], lasting: list[Condition]) -> None:

@@ -8,7 +8,7 @@ from agent.incidents.incident import Key
 from agent.incidents.incidents import Incidents
 from agent.incidents.spells import Spells
 from agent.incidents.subject import CHANNEL, Place
-from models.signals.condition import Condition
+from models.signals.condition import HIGH, LOW, Condition
 from models.signals.device_catalogue import KINDS
 from models.units import HOUR
 
@@ -18,8 +18,8 @@ _EXPLAINED_BY = {name: [each.name for each in KINDS.values() if name in each.exp
 
 
 def rank(key: Key) -> int:
-    """Sorts a kind after those that may explain it."""
-    return len(_EXPLAINED_BY[key[1]])
+    """Sorts a kind after those that may explain it or bring it on."""
+    return len(_EXPLAINED_BY[key[1]]) + len(KINDS) * any(key[1] in each.disturbs for each in KINDS.values())
 
 
 class Precedence:
@@ -38,20 +38,26 @@ class Precedence:
             for other in self._incidents.at(each)
         )
 
+    def discredits(self, key: Key) -> bool:
+        """Whether the sensor is known to have failed, so that how its other alert goes on is no news."""
+        place, kind, _ = key
+        failures = [each for each in self._incidents.at(place) if KINDS[each.kind].group == "failure"]
+        return any(each.kind in _EXPLAINED_BY[kind] and not each.spells.over for each in failures)
+
     def explains_for(self, key: Key, condition: Condition, now: float) -> float:
         """For how long the condition is explained, as things stand; 0 if it is not.
 
-        An alert is explained only by one on the same side that was told after it took its last turn. So a
+        An alert is explained only by one that was told after it took its last turn. So a
         standing alert hides no new fault.
         """
         if not condition.alert:
             return AFTERMATH * self.explains_notice(key, condition)
-        place, kind, aspect = key
+        place, kind, _ = key
         disturbing = [
             each for each in self._incidents.at(place) if each.alert and kind in KINDS[each.kind].disturbs
         ]
         longest = max([0.0, *(each.spells.told_at + DISTURBANCE - now for each in disturbing)])
-        for other in [(place, name, side) for name in _EXPLAINED_BY[kind] for side in (aspect, "")]:
+        for other in [(place, name, side) for name in _EXPLAINED_BY[kind] for side in (HIGH, LOW, "")]:
             incident = self._incidents.open.get(other)
             spells = incident.spells if incident else self._cleared.get(other, (None, 0.0))[0]
             if spells and spells.told_at >= now - condition.since_turn:

@@ -50,7 +50,7 @@ class Spells:
         self.calm_readings += fresh and not stated
         settled = not stated and self.calm_readings >= kind.calm_readings
         if not self.over and (settled or now - self.calm_since >= kind.calm_seconds):
-            length, most = self.calm_since - self.began, max(self._patience(), BRIEF)
+            length, most = self.calm_since - self.began, max(2 * self._patience(), BRIEF)
             self.usual = max(faded(self.usual, now - self.ended_at), min(length, most))
             self.over, self.lasting, self.ended_at = True, self.told and length > most, now
 

@@ -31,6 +31,10 @@ class Subject:
         """When its history began."""
         return -math.inf
 
+    def known_until(self) -> float:
+        """Up to when its conditions are known to be as stated."""
+        return self.now()
+
     def unit(self) -> str:
         return ""
 

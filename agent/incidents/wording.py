@@ -17,6 +17,8 @@ MOST_IN_A_SENTENCE = 5  # names; the evidence has the rest
 SENTENCES = {
     "silent": "{name} has sent nothing for {lasted}; it normally reports every {usual_seconds}. "
     "Check its power and its connection",
+    "overdue": "{name} has sent nothing for {lasted}, which is longer than you allow. "
+    "Check its power and its connection",
     "offline": "{name} was announced as offline, and has sent nothing for {lasted}. "
     "Check its power and its connection",
     "predicted": "{name} appears to be {state} ({percent_sure}% sure), which you listed as bad",
@@ -62,7 +64,10 @@ def describe(place: Place, condition: Condition, alone: bool = True) -> str:
     name = place.channel or place.device
     words = {key: _in_words(key, value) for key, value in condition.evidence.items()}
     unit = f" {words.pop('unit')}" if "unit" in words else ""
-    return SENTENCES[condition.cause if alone else "recovered-in-part"].format(
+    sentence = SENTENCES[condition.cause if alone else "recovered-in-part"]
+    if "unheard" in words:
+        sentence += ". Slower devices have not been heard since either ({unheard})"
+    return sentence.format(
         kind=condition.kind,
         name=f"The {words['judged_by']} of {name}" if "judged_by" in words else name,
         value=number(condition.value) + unit,

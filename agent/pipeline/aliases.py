@@ -19,3 +19,8 @@ class Aliases:
             number = next((n for n, table in enumerate(self._tables, 1) if table.match.matches(device)), 0)
             self._memo.keep(device, number)
         return self._tables[number - 1].name if number else device
+
+    def name_for(self, own_id: str, name: str) -> str:
+        """Of a device that is watched already. It keeps an alias that now matches only its next id."""
+        new = self.name_of(own_id)
+        return name if new == own_id and any(table.name == name for table in self._tables) else new

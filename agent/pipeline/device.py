@@ -32,6 +32,7 @@ class Device(Model):
     def __init__(self, name: str, source: str, clock: Clock) -> None:
         self.name = name
         self.source = source
+        self.alias_of = ""  # the id that it last sent under, if that is not its name
         self.attention = Attention()
         self.timeline = Timeline(clock)
         self.listened: float = clock.elapsed
@@ -43,6 +44,7 @@ class Device(Model):
         self.echoed_at = -math.inf  # when its last message came again, during a silence
         self.outage = ""  # the name of the outage that its silence is part of
         self.witnesses = 0  # how many showed that outage, if it was one of them
+        self.presumed = 0  # and how many more were taken to be lost with them
         self.latecomers = 0
         self.channels: dict[str, Channel] = {}
         self.detectors: tuple[DeviceDetector, ...] = tuple([kind() for kind in DEVICE_DETECTORS])
@@ -54,6 +56,9 @@ class Device(Model):
         self.detectors = tuple([saved[kind] if kind in saved else kind() for kind in DEVICE_DETECTORS])
         for channel in self.channels.values():
             channel.resume()
+
+    def own_id(self) -> str:
+        return self.alias_of or self.name
 
     def now(self, elapsed: float) -> float:
         return self.listened + max(elapsed - self.counted_at, 0.0)

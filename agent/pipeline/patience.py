@@ -43,7 +43,8 @@ def channel_patience(device: Device, channel: Channel) -> float:
 
 
 def silence(rhythm: Rhythm, now: float, offline: bool) -> Condition:
-    condition = Condition("silent", "offline" if offline else "silent", True, now - rhythm.last)
+    cause = "offline" if offline else "silent" if rhythm.gaps else "overdue"
+    condition = Condition("silent", cause, True, now - rhythm.last)
     condition.detector = rhythm
     return condition.noting("usual_seconds", rhythm.usual)
 

@@ -58,6 +58,7 @@ class Pipeline:
         self.late = 0
         self.repeated = 0
         self._sweep_at = clock.elapsed
+        self._stepped_at = clock.stepped_at
         self._day_end = DayEnd(self.registry, clock, self.policy, self.crashes)
         self._sample = Sample()
         self.configure(settings)
@@ -82,8 +83,7 @@ class Pipeline:
 
     def review_all(self) -> None:
         """Bring the incidents into line with what is known and configured, after a start or a reload."""
-        if self.aliases is not None:
-            self.registry.rename(self.aliases.name_of)
+        self.registry.rename(self.aliases or Aliases(()))
         self.registry.changed_modes.update(self.devices)
         for device in self.devices.values():
             self.silence.reconsider(device)
@@ -92,9 +92,11 @@ class Pipeline:
             self.learners.review_all()
         self.look_again()
 
-    def look_again(self) -> None:
+    def look_again(self, ending: str = "unwatched") -> None:
         """The owner has changed something that memory, outages or mutes may depend on."""
         self.registry.budget.review()
+        for source in self.silence.sources.values():
+            self.silence.reconsider_source(source, ending)
         self.policy.sweep(True)
         self._sweep_at = self.clock.elapsed
 
@@ -115,8 +117,9 @@ class Pipeline:
         if not source.audible:
             self.silence.set_audible(source, True)
             self._sweep_at = self.clock.elapsed
-        if self.aliases is not None:
-            reading.device = self.aliases.name_of(reading.device)
+        alias_of = ""
+        if self.aliases is not None and (name := self.aliases.name_of(reading.device)) != reading.device:
+            alias_of, reading.device = reading.device, name
         if reading.online is not None:
             self.silence.announce(reading.device, reading.online)
             self._sweep_at = min(self._sweep_at, self.clock.elapsed + OFFLINE_GRACE)
@@ -127,6 +130,8 @@ class Pipeline:
         if device is None:
             source.heard = True
             device = self.registry.admit_device(reading, source.name)
+        if device is not None:
+            device.alias_of = alias_of
         fresh = device is None or self._take(reading, device, source)
         learners = self.learners
         if learners is not None and reading.device in learners.listeners:
@@ -151,6 +156,7 @@ class Pipeline:
         fresh = not copy and timeline.place(reading.time, clock)
         _hear(device, now, fresh)
         if was_silent:
+            self.unsaved.devices.add(device.name)  # or a crash would put it back in its outage
             self._sweep_at = min(self._sweep_at, clock.elapsed + 1.0)
             self.reviewer.device(device)
         if copy:
@@ -222,7 +228,10 @@ class Pipeline:
             # No deadline that a later reading sets can fall sooner than the shortest silence.
             soonest_new = now + min(SHORTEST_SILENCE, self.registry.rulebook.shortest_silence)
             self._sweep_at = max(min(soonest_new, self._day_end.advance(), self.silence.sweep()), now + 1.0)
-        if now >= self.policy.due:
+        if self._stepped_at != self.clock.stepped_at:  # a mute ends by the clock
+            self._stepped_at = self.clock.stepped_at
+            self.policy.sweep(True)
+        elif now >= self.policy.due:
             self.policy.sweep()
 
     def skip_to(self, elapsed: float, wall: float) -> None:

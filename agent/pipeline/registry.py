@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from agent.base.clock import Clock
 from agent.base.unsaved import Unsaved
 from agent.incidents.incidents import Incidents
 from agent.incidents.policy import Policy
 from agent.incidents.subject import CHANNEL, Place
+from agent.pipeline import outages
+from agent.pipeline.aliases import Aliases
 from agent.pipeline.budget import EVER_NEW, FULL, Budget
 from agent.pipeline.device import Device
 from agent.pipeline.probation import ENTRY_BYTES, Probation
@@ -156,21 +158,23 @@ class DeviceRegistry:
         probation.resize(self.probation.capacity * ENTRY_BYTES)
         self.probation, probation.dropped = probation, 0
 
-    def rename(self, name_of: Callable[[str], str]) -> None:
-        """Hand what was learned under an old name to its alias. Of several, the longest watched wins."""
-        for device in sorted(self.devices.values(), key=lambda device: -device.rhythm.span):
-            alias = name_of(device.name)
-            if alias != device.name and device.name in self.devices:
-                self.remove_device(device, "renamed")
-                if alias in self.devices:
-                    self.devices[alias].share_life_of(device, self._clock.elapsed)
-                else:
-                    audible = device.audible()
-                    device.listen(self._clock.elapsed, False)
-                    device.name = alias
-                    self.restore(device)
-                    device.listen(self._clock.elapsed, audible)
-                    self._unsaved.devices.add(alias)
+    def rename(self, aliases: Aliases) -> None:
+        """Hand what was learned to the name that a device now has. Of several, the longest watched wins."""
+        moving = [
+            each for each in self.devices.values() if aliases.name_for(each.own_id(), each.name) != each.name
+        ]
+        for device in moving:  # all first, since one may take the name that another gives up
+            self.remove_device(device, "renamed")
+        for device in sorted(moving, key=lambda device: -device.rhythm.span):
+            own_id, audible = device.own_id(), device.audible()
+            if (name := aliases.name_of(own_id)) in self.devices:
+                self.devices[name].share_life_of(device, self._clock.elapsed)
+            else:
+                device.listen(self._clock.elapsed, False)
+                device.name, device.alias_of = name, "" if name == own_id else own_id
+                self.restore(device)
+                device.listen(self._clock.elapsed, audible)
+                self._unsaved.devices.add(name)
 
     def relearn(self, device: Device, name: str | None) -> None:
         """The sensor of one channel, or the whole device, has been replaced."""
@@ -181,12 +185,15 @@ class DeviceRegistry:
             device.channels[each].rhythm.relearn(now)
         if name is None:
             device.rhythm.relearn(now)
-            device.outage, device.witnesses, device.offline_since = "", 0, float("inf")
+            device.offline_since = float("inf")
+            self._leave_outage(device)
             device.restart_detectors()
         self._changed(device)
         self._reviewer.whole(device, "reset")
 
     def remove_device(self, device: Device, cause: str) -> None:
+        if cause != "renamed":
+            self._leave_outage(device)
         del self.devices[device.name]
         self.budget.taken -= self.budget.cost(device.name, device.channels)
         self._policy.drop_device(device.name, device.channels, cause, True)
@@ -213,6 +220,9 @@ class DeviceRegistry:
         self.changed_modes.add(device.name)
         self._unsaved.devices.add(device.name)
 
+    def _leave_outage(self, device: Device) -> None:
+        self._unsaved.devices.update(each.name for each in outages.leave(device, self.devices.values()))
+
     def _apply_rules(self, device: Device) -> None:
         for name, channel in device.channels.items():
             channel.rules = self.rulebook.rules_for(device.name, name)
@@ -224,6 +234,8 @@ class DeviceRegistry:
 
     def _make_room(self, cost: int, keeping: Device | None = None) -> bool:
         """Evict until it fits, if that can be done."""
+        if self.budget.fits(cost):
+            return True
         if self._spared_at == self.generation:
             return False
         victims, freed = [], 0

@@ -36,8 +36,13 @@ class Silence:
             self.sources[name] = Source(name, wired, added)
         source = self.sources[name]
         source.wired = wired
-        self._review(source, self._devices_of(source), True)
+        self.reconsider_source(source, "unwatched")
         return source
+
+    def reconsider_source(self, source: Source, ending: str) -> None:
+        """An outage that the owner has just emptied closes for that cause, and not as if it were over."""
+        self._release(source, self._devices_of(source))
+        self._review(source, ending)
 
     def keep_sources(self, settings: Settings) -> None:
         """Drop all other sources. Their devices pass to one that could hear them, if any does."""
@@ -45,11 +50,12 @@ class Silence:
             self._reviewer.drop_source(self.sources.pop(name))
         for device in self._devices.values():
             if device.source not in self.sources:
-                heirs = [each.title for each in settings.source if each.may_carry(device.name)]
-                if any(alias.name == device.name for alias in settings.alias):
-                    heirs += list(self.sources)
+                heirs = [each.title for each in settings.source if each.may_carry(device.own_id())]
+                if not device.alias_of and any(alias.name == device.name for alias in settings.alias):
+                    heirs += list(self.sources)  # format 1 did not keep its id
                 if heirs:
                     device.source = heirs[0]
+                    self._unsaved.devices.add(device.name)
                 elif device.rhythm.silent:
                     device.outage, device.witnesses = "", 0
                     device.rhythm.excuse(-math.inf)
@@ -107,7 +113,8 @@ class Silence:
             if not (devices or source.heard):
                 unheard[source.name] = source.added
             due = min(due, source.due(now))
-            self._review(source, devices, False)
+            if source.attention.is_needed(self._conditions(source, devices), now):
+                self._review(source, "")
         notes: Any = self._unsaved.notes
         if unheard != notes.get(UNHEARD, {}):
             notes.keep(UNHEARD, unheard)
@@ -122,15 +129,18 @@ class Silence:
             found += outages.conditions(devices, self._clock.elapsed)
         return found
 
-    def _review(self, source: Source, devices: list[Device], always: bool) -> None:
-        if always or source.attention.is_needed(self._conditions(source, devices), self._clock.elapsed):
-            self._reviewer.source(source, lambda: self._conditions(source, self._devices_of(source)))
+    def _review(self, source: Source, ending: str) -> None:
+        self._reviewer.source(source, lambda: self._conditions(source, self._devices_of(source)), ending)
+
+    def _release(self, source: Source, devices: list[Device]) -> float:
+        due = math.inf
+        if any(device.outage for device in devices):
+            changed, due = outages.release(devices, source.wired, self._clock.elapsed)
+            self._unsaved.devices.update([device.name for device in changed])
+        return due
 
     def _sweep_devices(self, source: Source, devices: list[Device]) -> float:
-        elapsed, due, verdicts = self._clock.elapsed, math.inf, 0
-        if any(device.outage for device in devices):
-            changed, due = outages.release(devices, source.wired, elapsed)
-            self._unsaved.devices.update([device.name for device in changed])
+        elapsed, due, verdicts = self._clock.elapsed, self._release(source, devices), 0
         for device in devices:
             if device.rhythm.silent:
                 continue

@@ -11,8 +11,8 @@ from agent.incidents.subject import CHANNEL, DEVICE, SOURCE, Place, Subject
 from agent.pipeline.device import Device
 from agent.pipeline.patience import silence
 from agent.pipeline.source import Source
-from models.signals.baseline.rhythm import Rhythm
-from models.signals.condition import Attention, Condition
+from models.signals.baseline.rhythm import GAPS_TO_ARM, Rhythm
+from models.signals.condition import ASTRAY, Attention, Condition
 from models.signals.device_detector import DeviceDetector
 from models.signals.sample import Sample
 from models.units import duration
@@ -87,6 +87,14 @@ class ChannelSubject(DeviceSubject):
     def born(self) -> float:
         return self._channel.baseline.born
 
+    def known_until(self) -> float:
+        """What reports only on change is still as it last said. Of anything else, silence says nothing."""
+        channel = self._channel
+        steady = channel.rhythm.gaps >= GAPS_TO_ARM and not (
+            channel.rhythm.irregular() or channel.waits_for_news()
+        )
+        return channel.time if steady else self.now()
+
     def unit(self) -> str:
         return self._channel.rules.unit
 
@@ -103,6 +111,7 @@ class ChannelSubject(DeviceSubject):
         super().heed(conditions, doubt, again_at)
         baseline = self._channel.baseline
         baseline.doubt, baseline.drifting = doubt, any(each.drifting for each in conditions)
+        baseline.troubled = any(each.doubt >= ASTRAY for each in conditions)
 
     def _conditions(self) -> list[Condition]:
         sample, channel = Sample(), self._channel
@@ -138,11 +147,10 @@ class Reviewer:
             self.channel(device, name, None, ending)
         self.device(device, None, ending)
 
-    def source(self, source: Source, conditions: Callable[[], list[Condition]]) -> None:
+    def source(self, source: Source, conditions: Callable[[], list[Condition]], ending: str) -> None:
         place = Place(source.name, None, SOURCE)
-        self._policy.review(
-            AttentiveSubject(place, lambda: self._clock.elapsed, conditions, source.attention)
-        )
+        subject = AttentiveSubject(place, lambda: self._clock.elapsed, conditions, source.attention)
+        self._policy.review(subject, None, False, ending)
 
     def drop_source(self, source: Source) -> None:
         self._policy.drop([Place(source.name, None, SOURCE)], "unwatched")

@@ -116,6 +116,7 @@ def _channel(saved: Saved, rules: Rules, timeline: Timeline) -> Channel:
     baseline.scale, baseline.born = rules.scale, 0.0
     invalid = _invalid(saved["invalid"], rules, signal.value)
     last = signal.value / rules.scale if signal.count else math.nan
+    deviation = profile.deviation / rules.scale if profile.warm and not signal.counter else 0.0
     channel = _made(Channel(rules, 0.0), _only(saved, "rhythm summary"), baseline=baseline)
     channel.stamp, channel.time, channel.rejected = timeline.wall, timeline.time, bool(invalid.problem)
     today = {"value": history.means[0], "began": timeline.time - DAYS_AWAY * DAY, "strength": 1.0}
@@ -123,7 +124,7 @@ def _channel(saved: Saved, rules: Rules, timeline: Timeline) -> Channel:
     usual = dict.fromkeys(("quiet", "usual", "lively"), spread["usual"])
     channel.detectors = (
         invalid,
-        _made(Limit(), {"last": last, "onset": timeline.time}),
+        _made(Limit(), {"last": last, "onset": timeline.time}, deviation=deviation),
         flatline,
         noisy,
         displacement["steady"],
@@ -176,7 +177,7 @@ def _displacement(saved: Saved, profile: Profile) -> Displacement:
     displacement = _made(Displacement(), {"home": saved["runaway"]})
     home = displacement.home
     if home.away:
-        displacement.leave(profile, home.jump, home.before)
+        displacement.leave(profile, home.jump, 0.5 * (home.low + home.high))
         displacement.kind, displacement.both = saved["kind"], False
         displacement.side = math.copysign(1.0, home.furthest)
     return displacement

@@ -67,7 +67,7 @@ class Channel(Model):
             sample.disturbed_at = sample.time
             baseline.calm = 0.0
             return stirred
-        if self.scale != self.rules.scale or math.isnan(baseline.scale):
+        if self.scale != self.rules.scale or baseline.scale != baseline.scale:  # NaN at first
             self._take_scale(sample.sent)
         self.summary.add(sample.sent * self.scale, sample.wall)
         profile = baseline.profile
@@ -78,7 +78,7 @@ class Channel(Model):
             sample.ending = "reset"
         if baseline.signal.counter:
             sample.value = x
-        return stirred if math.isnan(x) else self._judge(sample, x) or stirred
+        return stirred if x != x else self._judge(sample, x) or stirred
 
     def _judge(self, sample: Sample, x: float) -> bool:
         baseline, detectors = self.baseline, self.detectors

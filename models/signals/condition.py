@@ -14,6 +14,8 @@ UNUSUAL: Final = 1  # true, and not far from normal
 ASTRAY: Final = 2  # perhaps true, but far from normal
 BROKEN: Final = 3  # the sensor is not measuring
 
+NOTABLE: Final = 1.25  # a smaller change of strength waits for the policy's next look
+
 HIGH: Final = "high"
 LOW: Final = "low"
 
@@ -34,6 +36,9 @@ class Condition:
         self.strength = 1.0
         self.once = False  # it is over as soon as it is seen
         self.other_kind = ""  # a second name that fits it, for when the first is disabled
+        self.unless = (
+            ""  # a kind whose condition makes this one meaningless, if that is stated and not disabled
+        )
         self.aspect = ""  # tells apart conditions of one kind that begin and end separately
         self.names: tuple[str, ...] = ()  # of what it covers; one more is news
         self.turn = 0.0  # counts the turns that it has taken; each is news
@@ -75,7 +80,6 @@ class Condition:
             self.evidence[name] = gain * amount
         if gain < 0.0:
             self.low, self.high = self.high, self.low
-            self.aspect = {HIGH: LOW, LOW: HIGH}.get(self.aspect, self.aspect)
 
 
 @final
@@ -85,23 +89,31 @@ class Attention:
     def __init__(self) -> None:
         self.again_at = math.inf  # when the policy wants another look in any case
         self.seen: i64 = 0  # a digest of the conditions that it last saw; 0 for none
+        self.strength = 1.0  # of all those together
 
     def is_waiting(self, time: float) -> bool:
         """Whether the subject must state its conditions, even if no detector has anything to say."""
         return self.seen != 0 or time >= self.again_at
 
     def is_needed(self, conditions: list[Condition], time: float) -> bool:
-        return time >= self.again_at or _digest(conditions) != self.seen
+        if time >= self.again_at or _digest(conditions) != self.seen:
+            return True
+        return not self.strength / NOTABLE < _strength(conditions) < self.strength * NOTABLE
 
     def paid(self, conditions: list[Condition], again_at: float) -> None:
-        self.seen, self.again_at = _digest([each for each in conditions if not each.once]), again_at
+        self.seen, self.strength, self.again_at = _digest(conditions), _strength(conditions), again_at
+
+
+def _strength(conditions: list[Condition]) -> float:
+    product = 1.0
+    for each in conditions:
+        product *= min(max(each.strength, 1.0), 1e30)
+    return product
 
 
 def _digest(conditions: list[Condition]) -> i64:
     digest: i64 = 0
     for each in conditions:
-        # Strength counts in steps of about a tenth.
-        grade = int(10.0 * math.log(min(each.strength, 1e30))) if each.holds() else -1
         said = (
             digest,
             each.cause,
@@ -110,7 +122,7 @@ def _digest(conditions: list[Condition]) -> i64:
             each.alert,
             each.names,
             each.turn,
-            grade + 2,
+            each.holds(),
         )
         digest = hash(said) | 1
     return digest

@@ -74,6 +74,9 @@ class Run:
         """Its events come with the next reading's."""
         return dispatch.obey(SimpleNamespace(pipeline=self.pipeline), {"command": name} | fields)
 
+    def reload(self, config):
+        self.pipeline.configure(settings_from(config))
+
     def restore(self, name="dev"):
         """Put a device through a checkpoint, as a restart would, and return what came back."""
         registry, device = self.pipeline.registry, self.pipeline.devices[name]

@@ -8,7 +8,7 @@ from typing import ClassVar, Final, final
 
 from models.signals.baseline.baseline import Baseline
 from models.signals.baseline.profile import Profile
-from models.signals.condition import HIGH, LOW, UNUSUAL, Condition
+from models.signals.condition import UNUSUAL, Condition
 from models.signals.detector import Detector
 from models.signals.kinds import SHIFT, Kind
 from models.signals.sample import Sample
@@ -54,7 +54,7 @@ class ControlChart(Detector):
         if profile.level_age < self.level_age and profile.warm:
             self.count = self.variance = self.precedent = self.shifted = 0.0
         self.level_age = profile.level_age
-        if baseline.learning():
+        if not baseline.troubled:
             self._judge(profile, sample.rules.margin)
         else:  # something larger is wrong, and the excursion that was under way is part of it
             self.fast = profile.level
@@ -66,7 +66,6 @@ class ControlChart(Detector):
             condition = sample.notice("shift", "off-baseline", self.onset).measuring("before", self.centre)
             condition.expecting(self.centre - self.bound, self.centre + self.bound)
             condition.value, condition.doubt = baseline.profile.value, UNUSUAL
-            condition.aspect = HIGH if self.fast > self.centre else LOW
 
     def accept(self, condition: Condition, baseline: Baseline) -> str:
         self.centre = self.fast

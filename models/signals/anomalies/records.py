@@ -124,18 +124,23 @@ class Records(Detector):
             self.recent_notices += 1.0
             undone = zigzag > 0.5 * abs(profile.earlier_change) and cause not in AVERAGED
             self._tell(sample, profile, "spike" if undone else cause)
-        self.cause = self._look(sample, profile, margin)
+        self.cause = self._look_at_change(sample, profile)
+        if not baseline.troubled:  # or its records would be of a level that is not its own
+            self.cause = self._look(sample, profile, margin) or self.cause
         if self.cause:
             sample.disturbed_at = sample.time
         return False
+
+    def _look_at_change(self, sample: Sample, profile: Profile) -> str:
+        self.strength = 0.0 if profile.switches_off else self.glitch.strength(profile) / sample.rules.margin
+        return "glitch" if self.strength > 1.0 else ""
 
     def _look(self, sample: Sample, profile: Profile, margin: float) -> str:
         """Every test learns from the reading. The last to object names it."""
         x, step, roughness = profile.value, profile.resolution, profile.roughness()
         ready = profile.warm and self.level_age >= WARM_SECONDS
         smooth = SMOOTH_MARGIN * max(0.0, 1.0 - roughness / SMOOTH_BELOW)
-        self.strength = 0.0 if profile.switches_off else self.glitch.strength(profile) / sample.rules.margin
-        cause = "glitch" if self.strength > 1.0 else ""
+        cause = ""
         new = self.visited.is_new(x, profile)
         if new and ready and roughness > JUMPY_ABOVE and abs(profile.change) > 2.0 * step:
             cause = "unfamiliar"

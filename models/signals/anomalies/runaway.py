@@ -42,11 +42,12 @@ class Runaway(Model):
         self.onset = 0.0
         self.calm = 0.0
         self.calm_since = 0.0
+        self.wobble = 0.0  # how far single readings stray from the level, when all is well
         self.away = False
         self.given = False  # the range was handed to it, so it judges a channel that is not warm
 
     def take_range(self, low: float, high: float) -> None:
-        self.low, self.high, self.given = low, high, True
+        self.low, self.high, self.given, self.jump = low, high, True, 0.0
         self._return(0.0, 0.0)
 
     def width(self, profile: Profile) -> float:
@@ -67,9 +68,13 @@ class Runaway(Model):
         self._track_jump(profile)
         beyond = max(min(x, level) - self.high, self.low - max(x, level))
         if self.away:
-            if beyond >= 0.1 * width:
+            # On its way from one side to the other, the level passes through the range.
+            earlier = x - profile.change
+            beyond = max(beyond, max(min(x, earlier) - self.high, self.low - max(x, earlier)) - width)
+            # One value over and over is a second fault, not the end of this one.
+            if beyond >= min(0.1 * width + self.wobble, 0.5 * abs(self.furthest)) or baseline.repeating():
                 self.calm = 0.0
-            elif not baseline.repeating():
+            else:
                 self._calm_down(profile.time, width)
             return
         # Far more jitter than usual carries the level about, but is another fault.
@@ -77,11 +82,12 @@ class Runaway(Model):
         if beyond <= 0.0:
             if self.outside:
                 self._return(1.0 if self.outside >= 5.0 else 0.0, 1e9 * width)
-            self.onset = profile.time
             if baseline.learning():
                 self.low += RANGE_FADES * profile.fading * (profile.mean - self.low)
                 self.high += RANGE_FADES * profile.fading * (profile.mean - self.high)
             return
+        if not self.outside:
+            self.onset = profile.time
         self.outside += 1.0
         if beyond > abs(self.furthest):
             self.furthest = beyond if level > self.high else -beyond
@@ -96,6 +102,7 @@ class Runaway(Model):
                 min(beyond, GROWTH_A_DAY * profile.youth * width * profile.gap / DAY), level > self.high
             )
         self.away = self.evidence >= EVIDENCE
+        self.wobble = min(2.0 * math.sqrt(profile.noise), width)
         if self.away and self.jump:  # the level took some readings to follow
             self.onset = min(self.onset, self.jumped_at)
 
@@ -105,6 +112,7 @@ class Runaway(Model):
         self.calm += 1.0
         if self.calm >= CALM_READINGS or time - self.calm_since >= CALM_SECONDS:
             self._return(LASTING_PRECEDENT, width)
+            self.jump = 0.0  # which was the repair
 
     def _track_jump(self, profile: Profile) -> None:
         if self.jump and (profile.value - self.before) / self.jump > 0.5 and self.since_jump < 2.0 * EVIDENCE:

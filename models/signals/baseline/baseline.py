@@ -16,6 +16,7 @@ from models.signals.baseline.signal_type import CIRCLE, SignalType
 from models.signals.condition import SOUND, UNUSUAL
 
 USUAL_DEVIATIONS: Final = 4.0
+BY_CHANCE: Final = 1e-4
 
 
 @final
@@ -33,9 +34,10 @@ class Baseline(Model):
         self.history = History()
         self.calm = math.inf  # readings since one was in doubt
         self.witness_from: i64 = -1  # the day until which its history mixes two calibrations
-        # The policy sets these two.
+        # The policy sets these.
         self.doubt: i64 = SOUND
         self.drifting = False
+        self.troubled = False  # a fault stands, though the channel may be learning again
 
     def learning(self) -> bool:
         return self.doubt <= UNUSUAL
@@ -47,7 +49,9 @@ class Baseline(Model):
         if self.learning():
             was_counter = signal.counter
             signal.learn(x, time)
-            if signal.counter != was_counter:
+            if self.troubled:  # a meter that has stopped is still a meter
+                signal.counter = was_counter
+            elif signal.counter != was_counter:
                 self.profile, self.history, self.born = Profile(), History(), time
         else:
             signal.pass_by(x, time)
@@ -70,10 +74,16 @@ class Baseline(Model):
         self.history = History()
 
     def repeating(self) -> bool:
-        """Whether it is giving one value again and again, though it normally does not."""
-        profile, signal = self.profile, self.signal
-        same = profile.change == 0.0 and profile.earlier_change == 0.0
-        return same and signal.repeats < signal.rises + signal.falls and not signal.is_off()
+        """Whether it is giving one value more often in a row than a sensor of its coarseness would."""
+        signal, run = self.signal, self.profile.unchanged
+        if run < 2.0 or not self.is_lively():
+            return False
+        return math.pow(signal.repeats / (signal.repeats + signal.rises + signal.falls), run) < BY_CHANCE
+
+    def is_lively(self) -> bool:
+        """Whether it is a measurement that seldom gives the same value twice."""
+        signal = self.signal
+        return self.profile.measured and signal.repeats < signal.rises + signal.falls and not signal.is_off()
 
     def is_usual(self, x: float) -> bool:
         signal, profile = self.signal, self.profile

@@ -14,6 +14,7 @@ MEMORY_READINGS: Final = 2000.0
 LONGEST_GAP: Final = 6 * HOUR  # a longer gap is time in which nothing was learned
 LEVEL_WEIGHT: Final = 0.1
 ACTIVITY_WEIGHT: Final = 1.0 / 64.0
+NEGLIGIBLE: Final = 1e-9  # deviations: the level arrives, rather than trailing off through tiny numbers
 OUTLIER_DEVIATIONS: Final = 10.0
 WARM_READINGS: Final = 200.0
 EARLY_READINGS: Final = 1000.0
@@ -34,7 +35,7 @@ class Profile(Model):
     def __init__(self) -> None:
         self.count = 0.0
         self.age = 0.0  # seconds for which it has behaved as a measurement
-        self.level_age = 0.0  # the part of those for which it has been at its present level
+        self.level_age = 0.0  # the part of those since the owner last accepted a new level
         self.measured = False
         self.switches_off = False
         self.warm = False
@@ -47,6 +48,7 @@ class Profile(Model):
         self.value = 0.0
         self.change = 0.0
         self.earlier_change = 0.0
+        self.unchanged = 0.0  # readings in a row
         self.zigzag = 0.0  # how far the last reading stood out from both of its neighbours
         self.level = 0.0
         self.jitter = 0.0  # the recent size of a zigzag
@@ -67,15 +69,17 @@ class Profile(Model):
         self.time = time
         change, earlier = x - self.value, self.change
         self.change, self.earlier_change, self.value = change, earlier, x
+        self.unchanged = 0.0 if change else self.unchanged + 1.0
         self.zigzag = min(abs(change), abs(earlier)) if change * earlier < 0.0 else 0.0
-        self.level += LEVEL_WEIGHT * (x - self.level)
+        behind = x - self.level
+        self.level = self.level + LEVEL_WEIGHT * behind if abs(behind) > NEGLIGIBLE * self.deviation else x
         self.jitter += LEVEL_WEIGHT * (self.zigzag - self.jitter)
         if learning:
             self.activity += ACTIVITY_WEIGHT * (abs(change) - self.activity)
 
     def move_to(self, level: float) -> None:
         """The channel now varies as it did, but about another level."""
-        self.mean, self.level_age = level, 0.0
+        self.mean, self.level = level, self.value
 
     def learn(self) -> None:
         self.count += 1.0

@@ -22,6 +22,7 @@ LIVELY_RUN: Final = 5.0
 LIVELY_READINGS: Final = 300.0
 LEAP: Final = 6.0  # usual changes: a clipped signal glides off its limit, and a mended sensor leaps
 LEAST_LEAP: Final = 0.25  # deviations
+MOST_STRAYS: Final = 2.0
 LONGEST_AWAY: Final = DAY
 
 
@@ -49,6 +50,7 @@ class Flatline(Detector):
         self.onset = 0.0
         self.longest_before = 0.0
         self.seen_at = 0.0  # when the channel was last on that value
+        self.strayed = 0.0  # readings since it leapt off that value, which may be only a stray or two
         self.inherited = False  # the sensor before this one did change
 
     def observe(self, sample: Sample, baseline: Baseline) -> bool:
@@ -64,7 +66,9 @@ class Flatline(Detector):
         run.observe(profile, resting)
         ceiling.observe(profile, resting)
         floor.observe(profile, resting or signal.switches_off())
-        if self.kind and not (run.excessive or ceiling.excessive or floor.excessive):
+        if self.strayed:
+            self._await_return(profile)
+        if self.kind and not (self.strayed or run.excessive or ceiling.excessive or floor.excessive):
             self.kind = ""
         if max(run.tally, max(ceiling.tally, floor.tally)) > 0.5 * FEWEST_READINGS:
             if profile.warm:
@@ -83,14 +87,14 @@ class Flatline(Detector):
                 condition.other_kind = "clipped" if self.kind == "stuck" else "stuck"
 
     def accept(self, condition: Condition, baseline: Baseline) -> str:
-        self.kind = ""
+        self.kind, self.strayed = "", 0.0
         for stay in (self.run, self.ceiling, self.floor):
             stay.accept()
         return f"This stay is not reported again. The next is, after about {self.run.limit():,.0f} readings."
 
     def for_new_sensor(self, baseline: Baseline) -> Detector:
         fresh = Flatline()
-        fresh.inherited = baseline.profile.warm and not baseline.signal.switches_off()
+        fresh.inherited = not baseline.signal.switches_off() if baseline.profile.warm else self.inherited
         fresh.value = self.value if self.kind else math.nan
         return fresh
 
@@ -103,8 +107,16 @@ class Flatline(Detector):
                 stay.excessive = stay.excessive or stay.tally > stay.limit()
                 if stay.is_at(profile.value, profile):
                     self.seen_at = profile.time
-                elif (leapt and not stay.left) or profile.time - self.seen_at > LONGEST_AWAY:
+                elif profile.time - self.seen_at > LONGEST_AWAY:
                     stay.end(profile)
+                elif leapt and not stay.left:
+                    stay.end(profile)
+                    self.strayed = 1.0
+
+    def _await_return(self, profile: Profile) -> None:
+        back = self.run.is_at(self.value, profile)
+        self.run.excessive = self.run.excessive or back
+        self.strayed = 0.0 if back or self.strayed > MOST_STRAYS else self.strayed + 1.0
 
     def _judge_young(self, sample: Sample, profile: Profile, signal: SignalType) -> None:
         run = self.run

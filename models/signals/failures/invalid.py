@@ -45,6 +45,7 @@ class Invalid(Detector):
         self.problem = ""  # with the last value
         self.code = math.nan  # of the latest spells, as sent; infinite for what is not a number
         self.good: i64 = GOOD_BETWEEN_SPELLS  # values in a row, up to that many
+        self.last = math.nan  # valid value, as sent
         self.spells = 0.0
         self.onset = 0.0
         self.ended = -math.inf  # when the latest run of bad values did
@@ -58,11 +59,15 @@ class Invalid(Detector):
             return False
         if sample.problem:
             self._reject(sample)
+        elif self.problem and not self.accepted and sample.sent == self.last and baseline.is_lively():
+            pass  # the very value that it had before is a stale copy, and no recovery
         elif self.good < GOOD_BETWEEN_SPELLS:
             if not self.good:
                 self.ended = sample.time
             self.good += 1
             self.problem, self.accepted = "", False
+        if not sample.problem:
+            self.last = sample.sent
         return bool(self.problem)
 
     def _reject(self, sample: Sample) -> None:
@@ -71,7 +76,7 @@ class Invalid(Detector):
         begins = self.good == GOOD_BETWEEN_SPELLS or away > SECONDS_BETWEEN_SPELLS
         if sample.problem == OUTSIDE_VALID or code != self.code or away > HABIT_FORGOTTEN:
             self.code, self.spells, self.longest, self.accepted = code, 0.0, 0.0, False
-        elif begins and self.spells:
+        elif begins and self.spells and self.ended - self.onset < LONGEST_PATIENCE:  # longer was a fault
             self.longest = max(self.longest, self.ended - self.onset)
         if begins:
             self.spells, self.onset = self.spells + 1.0, time
@@ -80,6 +85,9 @@ class Invalid(Detector):
     def state(self, sample: Sample, baseline: Baseline) -> None:
         rules, x = sample.rules, self.code * sample.rules.scale
         allowed_since = self.problem == OUTSIDE_VALID and rules.valid_low <= x <= rules.valid_high
+        last = self.last * rules.scale
+        if not self.problem and (last < rules.valid_low or last > rules.valid_high):
+            _state(sample, OUTSIDE_VALID, self.last, True, sample.time)  # `valid` has been narrowed since
         if not self.problem or self.accepted or allowed_since:
             return
         patience = min(max(TIMES_LONGEST_SPELL * self.longest, SHORTEST_PATIENCE), LONGEST_PATIENCE)
@@ -93,7 +101,10 @@ class Invalid(Detector):
         if condition.cause != SENTINEL:
             return ""
         self.accepted, self.spells, self.longest = True, 0.0, 0.0
-        return "It is not reported while it stays at this code. If it leaves and comes back, it is again."
+        return (
+            "It is not reported while it stays at this code, though your limits apply to it. If it leaves "
+            "and comes back, it is reported again."
+        )
 
 
 def _state(sample: Sample, problem: str, sent: float, alert: bool, onset: float) -> Condition:

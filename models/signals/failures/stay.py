@@ -73,7 +73,7 @@ class Stay(Model):
     def end(self, profile: Profile) -> None:
         kept = 1.0 - RECORD_FADES * profile.fading
         if self.excessive:
-            self.record = min(self.peak, RECORD_GROWTH * self.limit() / TIMES_RECORD)
+            self.record = max(self.record, min(self.peak, RECORD_GROWTH * self.limit() / TIMES_RECORD))
         elif self.peak > self.record and not self.accepted:
             self.record, self.record_seconds = self.peak, 0.5 * (profile.time - self.onset)
         else:

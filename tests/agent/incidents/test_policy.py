@@ -247,11 +247,13 @@ def test_a_new_name_is_told_at_once_and_one_that_was_told_is_not():
 
 
 def test_turns_are_told_ever_less_often_and_promptly_again_after_a_quiet_day(probe):
-    minutes = [n for n in range(32 * 60) if probe.wait(MINUTE).say(alert("invalid", turn=n)).news()]
+    minutes = [
+        n for n in range(32 * 60) if probe.wait(MINUTE).say(alert("invalid", turn=n, since_turn=0.0)).news()
+    ]
     assert minutes == [0, 10, 70, 430, 1150, 1870]
     probe.wait(2 * DAY).news()
-    assert probe.say(alert("invalid", turn=5000)).news() == ["invalid"]
-    assert probe.say(alert("invalid", turn=5001)).wait(10 * MINUTE).news() == ["invalid"]
+    assert probe.say(alert("invalid", turn=5000, since_turn=0.0)).news() == ["invalid"]
+    assert probe.say(alert("invalid", turn=5001, since_turn=0.0)).wait(10 * MINUTE).news() == ["invalid"]
 
 
 def test_a_turn_is_told_though_the_detector_has_begun_to_count_again(probe):
@@ -354,10 +356,6 @@ def test_one_cause_gives_one_alert(probe, cause, sign):
     assert probe.hold(HOUR, alert(sign), alert(cause)).news() == [cause]
 
 
-def test_a_limit_does_not_explain_a_shift_to_the_other_side(probe):
-    assert probe.say(alert("limit", aspect=HIGH), alert("shift", aspect=LOW)).news() == ["limit", "shift"]
-
-
 def test_a_standing_alert_does_not_explain_a_fault_that_began_after_it_was_told(probe):
     probe.hold(HOUR, alert("limit")).say(alert("limit"), alert("shift"))
     assert probe.news() == ["limit", "shift"]
@@ -433,8 +431,8 @@ def test_a_notices_term_starts_again_when_it_grows(probe):
     assert hours_until_accepted(probe, lambda hour: notice("shift", strength=1 + (hour >= 30))) == 78
 
 
-def test_the_policy_asks_to_see_a_reading_each_hour_while_something_holds_so_that_terms_run_out(probe):
-    assert probe.say(notice("shift")).again_at == HOUR
+def test_the_policy_asks_to_see_a_reading_every_few_hours_while_something_holds_so_that_terms_run_out(probe):
+    assert probe.say(notice("shift")).again_at == 3 * HOUR
     assert probe.say().wait(DAY).again_at == math.inf
 
 

@@ -67,7 +67,7 @@ def test_minutes_from_repair_to_clear(kind, every, days_learned, hours, soonest,
     [
         ("limit", FAST, 30 * MINUTE, 65),
         ("invalid", FAST, 40 * MINUTE, 80),
-        ("limit", SLOW, 3 * HOUR, 4 * 60 + 10),
+        ("limit", SLOW, 3 * HOUR, 5 * 60),  # a second reading inside, then the wait of four hours
     ],
 )
 def test_minutes_to_clear_after_flapping(kind, every, period, latest):
