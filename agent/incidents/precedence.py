@@ -15,11 +15,12 @@ from models.units import HOUR
 AFTERMATH = 3 * HOUR  # a freezer is back inside its limit some time before it is back in its usual range
 DISTURBANCE = 12 * HOUR
 _EXPLAINED_BY = {name: [each.name for each in KINDS.values() if name in each.explains] for name in KINDS}
+_DISTURBED = {name for each in KINDS.values() for name in each.disturbs}
 
 
 def rank(key: Key) -> int:
     """Sorts a kind after those that may explain it or bring it on."""
-    return len(_EXPLAINED_BY[key[1]]) + len(KINDS) * any(key[1] in each.disturbs for each in KINDS.values())
+    return len(_EXPLAINED_BY[key[1]]) + len(KINDS) * (key[1] in _DISTURBED)
 
 
 class Precedence:

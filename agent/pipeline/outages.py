@@ -13,7 +13,6 @@ from itertools import accumulate
 
 from agent.pipeline.device import Device
 from agent.pipeline.patience import device_patience
-from models.signals.baseline.rhythm import LONGEST_GAPS, SHORTEST_SILENCE
 from models.signals.condition import Condition
 from models.units import HOUR
 
@@ -36,9 +35,9 @@ def find(device: Device, neighbours: list[Device], wired: bool, elapsed: float) 
     # Only a device heard from well after this one stopped shows that the link still works.
     recently = device.quiet(elapsed) / 2
     alive = {each for each in others if each not in quiet and each.quiet(elapsed) < recently}
-    if not _outnumber(list(quiet), len(alive), wired):
+    if not _outnumber(len(quiet), len(alive), wired):
         quiet = {each: None for each in quiet if _bridge(each) == _bridge(device)}
-        if not _outnumber(list(quiet), sum(_bridge(each) == _bridge(device) for each in alive), wired):
+        if not _outnumber(len(quiet), sum(_bridge(each) == _bridge(device) for each in alive), wired):
             return []
     # Slower devices behind a dead bridge are lost too, though it would take hours to tell from each.
     dead = {_bridge(each) for each in (quiet if alive else others)} - {_bridge(each) for each in alive}
@@ -70,9 +69,8 @@ def release(devices: list[Device], wired: bool, elapsed: float) -> tuple[list[De
         for device in members:
             rhythm, now = device.rhythm, device.now(elapsed)
             if ended and (device.witnesses or rhythm.excused_until < rhythm.last):
-                grace = max(LONGEST_GAPS * rhythm.longest, SHORTEST_SILENCE)
                 device.witnesses = 0
-                rhythm.excused_until = now + min(grace, device_patience(device, wired))
+                rhythm.excused_until = now + min(rhythm.grace(), device_patience(device, wired))
                 changed.append(device)
             left = rhythm.excused_until - now
             if ended and not 0.0 < left <= LINGERS:
@@ -121,8 +119,8 @@ def _by_outage(devices: list[Device]) -> dict[str, list[Device]]:
     return members
 
 
-def _outnumber(quiet: list[Device], alive: int, wired: bool) -> bool:
-    return len(quiet) > alive and (len(quiet) > 1 or wired)
+def _outnumber(quiet: int, alive: int, wired: bool) -> bool:
+    return quiet > alive and (quiet > 1 or wired)
 
 
 def _may_join(device: Device) -> bool:

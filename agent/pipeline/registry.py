@@ -19,7 +19,6 @@ from agent.pipeline.subjects import Reviewer
 from agent.pipeline.tally import Tally, width_for
 from agent.settings.schema import Settings
 from drivers.reading import Reading
-from models.signals.baseline.rhythm import LONGEST_GAPS, SHORTEST_SILENCE
 from models.signals.channel import Channel
 from models.size import size_of
 from models.synopses.count_min import text_key
@@ -132,7 +131,7 @@ class DeviceRegistry:
         """Remove those of a device's ever-new fields that have gone again, and count the rest."""
         passing = {name: each.rhythm for name, each in device.channels.items() if device.is_passing(each)}
         for name, rhythm in list(passing.items()):
-            wait = max(LONGEST_GAPS * rhythm.longest, SHORTEST_SILENCE) if rhythm.gaps else HOUR
+            wait = rhythm.grace() if rhythm.gaps else HOUR
             if device.rhythm.last - rhythm.last > wait and len(device.channels) > 1:
                 self.remove_channel(device, name, "unwatched")
                 del passing[name]

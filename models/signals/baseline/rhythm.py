@@ -80,6 +80,10 @@ class Rhythm(Model):
     def irregular(self) -> bool:
         return self.scatter > 0.5 * self.usual
 
+    def grace(self) -> float:
+        """Time enough for its next turn, however few of them have been seen."""
+        return max(LONGEST_GAPS * self.longest, SHORTEST_SILENCE)
+
     def patience(self, margin: float) -> float:
         """How long a gap may last before it is silence; infinite until the rhythm is known."""
         if self.gaps < GAPS_TO_ARM or self.span < SHORTEST_SILENCE:
