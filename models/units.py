@@ -6,10 +6,11 @@ from typing import Final
 MINUTE: Final = 60.0
 HOUR: Final = 3600.0
 DAY: Final = 86400.0
+DIGITS: Final = 5
 
 
-def number(x: float) -> str:
-    return f"{x:.0f}" if 1e5 <= abs(x) < 1e15 else f"{x:.5g}"
+def number(x: float, digits: int = DIGITS) -> str:
+    return f"{x:.0f}" if 10**digits <= abs(x) < 1e15 else format(x, f".{digits}g")
 
 
 def duration(seconds: float) -> str:

@@ -87,6 +87,8 @@ class Incidents:
         if branch not in incident.branches:
             incident.branches.append(branch)
         expected = [publishable(condition.low), publishable(condition.high)]
+        if condition.is_as_expected():  # it is the way that it got there that is odd
+            expected = [None, None]
         fields: dict[str, Any] = {
             "schema": SCHEMA,
             "id": identity,

@@ -8,7 +8,7 @@ from agent.base.text import size
 from agent.incidents.subject import Place
 from models.signals.condition import Condition
 from models.signals.device_catalogue import DETECTORS
-from models.units import duration, number
+from models.units import DIGITS, duration, number
 
 MOST_IN_A_SENTENCE = 5  # names; the evidence has the rest
 
@@ -44,6 +44,8 @@ SENTENCES = {
     "but a restart would lose what has been learned since",
     "damaged": "Saved state was damaged ({problem}); what could be read was kept, the rest is relearned",
     "crashed": "Watching {name} failed with an internal error ({problem}); it starts learning afresh",
+    # For any cause, when a mute ends or something else tells of it while its latest value is ordinary.
+    "on-the-whole": "{name} has often been outside its usual {expected} in the last {lasted}",
     # Reasons for a clear.
     "recovered": "{name} is back to normal after {lasted}",
     "recovered-in-part": "This {kind} incident on {name} is over after {lasted}, "
@@ -65,14 +67,17 @@ def describe(place: Place, condition: Condition, alone: bool = True) -> str:
     words = {key: _in_words(key, value) for key, value in condition.evidence.items()}
     unit = f" {words.pop('unit')}" if "unit" in words else ""
     sentence = SENTENCES[condition.cause if alone else "recovered-in-part"]
+    if condition.is_as_expected() and "{expected}" in sentence:
+        sentence = SENTENCES["on-the-whole"]
+    digits = _digits_to_tell_apart(condition)
     if "unheard" in words:
         sentence += ". Slower devices have not been heard since either ({unheard})"
     return sentence.format(
         kind=condition.kind,
         name=f"The {words['judged_by']} of {name}" if "judged_by" in words else name,
-        value=number(condition.value) + unit,
+        value=number(condition.value, digits) + unit,
         lasted=duration(condition.lasted),
-        expected=_span(condition.low, condition.high, unit),
+        expected=_span(condition.low, condition.high, unit, digits),
         **words,
     )
 
@@ -87,7 +92,17 @@ def _in_words(key: str, value: object) -> str:
     return size(value) if key.endswith("_bytes") else number(value)
 
 
-def _span(low: float, high: float, unit: str) -> str:
+def _digits_to_tell_apart(condition: Condition) -> int:
+    """A value that is only just outside its range must not be rounded onto the edge."""
+    for digits in range(DIGITS, 13):
+        value, *ends = (number(x, digits) for x in (condition.value, condition.low, condition.high))
+        if value not in ends:
+            return digits
+    return DIGITS
+
+
+def _span(low: float, high: float, unit: str, digits: int) -> str:
+    lowest, highest = number(low, digits), number(high, digits)
     if math.isinf(low):
-        return f"up to {number(high)}{unit}"
-    return f"{number(low)}{unit} or more" if math.isinf(high) else f"{number(low)} to {number(high)}{unit}"
+        return f"up to {highest}{unit}"
+    return f"{lowest}{unit} or more" if math.isinf(high) else f"{lowest} to {highest}{unit}"

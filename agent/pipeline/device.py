@@ -41,7 +41,7 @@ class Device(Model):
         self.disturbed_at = -math.inf  # when one of its channels last did something odd
         self.offline_since = math.inf  # when its availability topic said so
         self.times_offline = 0
-        self.echoed_at = -math.inf  # when its last message came again, during a silence
+        self.repeated_at = -math.inf  # when its last message last came again
         self.outage = ""  # the name of the outage that its silence is part of
         self.witnesses = 0  # how many showed that outage, if it was one of them
         self.presumed = 0  # and how many more were taken to be lost with them
@@ -121,13 +121,6 @@ class Device(Model):
         """Whether the channel is one of its ever-new fields, and so not expected to last."""
         new = channel.latecomer and channel.rhythm.span < DAY and not channel.rules.insisted
         return new and self.latecomers > MOST_LATECOMERS
-
-    def last_said(self, values: dict[str, float]) -> bool:
-        for name, value in values.items():
-            channel = self.channels.get(name)
-            if channel is None or channel.latest() != value * channel.baseline.scale:
-                return False
-        return bool(values)
 
     def screened(self, reading: Reading) -> Reading:
         """Its latest reading, with NaN in place of each value that was invalid."""

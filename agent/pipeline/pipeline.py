@@ -145,24 +145,21 @@ class Pipeline:
         if device.source != source.name or not device.audible():
             device.source = source.name
             device.listen(clock.elapsed, True)
-        now, was_silent = device.now(clock.elapsed), device.rhythm.silent
-        copy = timeline.repeats(reading.time, clock) and device.last_said(reading.values)
-        if was_silent and _is_echo(reading, device, now):
+        if source.copies.is_copy(reading, device, clock, source.wired):
             self.repeated += 1
-            return False
+            return reading.time is None and reading.texts is not None  # its words may be a new label
+        now, was_silent = device.now(clock.elapsed), device.rhythm.silent
         if timeline.unaccounted(clock) > SHORTEST_BREAK:
             for channel in device.channels.values():
                 channel.baseline.rate.interrupt()
-        fresh = not copy and timeline.place(reading.time, clock)
-        _hear(device, now, fresh)
-        if was_silent:
+        fresh = timeline.place(reading.time, clock)
+        if fresh or not was_silent:  # a cache can be older than the last that was heard
+            _hear(device, now, fresh)
+        if fresh and was_silent:
             self.unsaved.devices.add(device.name)  # or a crash would put it back in its outage
             self._sweep_at = min(self._sweep_at, clock.elapsed + 1.0)
             self.reviewer.device(device)
-        if copy:
-            self.repeated += 1
-        else:
-            self._watch_channels(reading, device, now, fresh)
+        self._watch_channels(reading, device, now, fresh)
         if fresh:
             self._watch_together(device)
         return fresh
@@ -187,7 +184,7 @@ class Pipeline:
             if sample.late:
                 any_late = channel.rhythm.interrupted = True
             else:
-                channel.stamp = stamp
+                channel.stamp, channel.sent = stamp, value
             channel.rhythm.heard(now)
             try:
                 self._watch(device, name, channel)
@@ -251,15 +248,3 @@ def _hear(device: Device, now: float, fresh: bool) -> None:
         rhythm.interrupted = True  # it is no part of the rhythm
     rhythm.heard(now)
     device.offline_since, device.outage, device.witnesses = math.inf, "", 0
-
-
-def _is_echo(reading: Reading, device: Device, now: float) -> bool:
-    """Whether a silent device's last message has only been said again, as a bridge does when it restarts.
-
-    One that goes on saying it, in its own rhythm, is alive.
-    """
-    measures = any(channel.baseline.profile.measured for channel in device.channels.values())
-    if not (measures and device.last_said(reading.values)):
-        return False
-    since, device.echoed_at = now - device.echoed_at, now
-    return not 0.5 * device.rhythm.usual < since < 3.0 * device.rhythm.longest

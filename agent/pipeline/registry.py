@@ -82,10 +82,15 @@ class DeviceRegistry:
         return per_device * (self.budget.room // self.budget.cost("a/device/with/a/typical/name", names))
 
     def admit_device(self, reading: Reading, source: str) -> Device | None:
-        name, names = reading.device, list(reading.values)
-        urgent = any(self.rulebook.cannot_wait(name, channel, x) for channel, x in reading.values.items())
+        """A field that has never held a number is no sensor, unless the owner has named it."""
+        name, values, key = reading.device, reading.values, text_key(reading.device)
+        names, fields = self.probation.numbered(key, values)
+        if len(names) < len(values):
+            numbered = set(names)
+            names = [each for each in values if each in numbered or self.rulebook.names(name, each)]
+        urgent = any(self.rulebook.cannot_wait(name, channel, values[channel]) for channel in names)
         if not names or not (
-            urgent or self.probation.served(text_key(name), DEVICE_PROBATION, self._clock.elapsed)
+            urgent or self.probation.served(key, DEVICE_PROBATION, self._clock.elapsed, fields)
         ):
             return None
         if not self.budget.fits(cost := self.budget.cost(name, names)):
@@ -100,6 +105,8 @@ class DeviceRegistry:
         return device
 
     def admit_channel(self, device: Device, name: str, x: float) -> Channel | None:
+        if x != x and not self.rulebook.names(device.name, name):
+            return None
         key, path = text_key(name, text_key(device.name)), f"{device.name}/{name}"
         urgent = self.rulebook.cannot_wait(device.name, name, x)
         if not (urgent or self.probation.served(key, CHANNEL_PROBATION, self._clock.elapsed)):

@@ -24,7 +24,7 @@ class Rulebook:
     def __init__(self, tables: Sequence[ChannelSettings]) -> None:
         self._tables = tables
         self._by_match: dict[tuple[tuple[ChannelSettings, ...], bool], Rules] = {}
-        insisting = [table.match for table in tables if table.valid or table.limits or table.silent_after]
+        insisting = [table.match for table in tables if _insists(table)]
         self._may_insist = re.compile("|".join(glob.regex for glob in insisting)).match
         self._insists = bool(insisting)
         self._insisted: list[Rules | None] = [None]
@@ -33,6 +33,10 @@ class Rulebook:
 
     def insists_on(self, device: str, channel: str) -> bool:
         return self._insisted_rules(device, channel) is not None
+
+    def names(self, device: str, channel: str) -> bool:
+        rules = self._insisted_rules(device, channel)
+        return rules is not None and rules.named
 
     def cannot_wait(self, device: str, channel: str, sent: float) -> bool:
         rules = self._insisted_rules(device, channel)
@@ -61,6 +65,10 @@ class Rulebook:
         return self._by_match[key]
 
 
+def _insists(table: ChannelSettings) -> bool:
+    return bool(table.valid or table.limits or table.silent_after)
+
+
 def _combine(tables: Sequence[ChannelSettings], diagnostic: bool) -> Rules:
     chosen: dict[str, Any] = {}
     for table in tables:
@@ -74,6 +82,8 @@ def _combine(tables: Sequence[ChannelSettings], diagnostic: bool) -> Rules:
             "unit": table.unit,
         }
         chosen |= {key: value for key, value in said.items() if value is not None}
+        if _insists(table) and not {"*", "?"} & set(table.match.pattern.rpartition("/")[2]):
+            chosen["named"] = True
     if diagnostic and "disabled" not in chosen:
         asked = {kind for key, kinds in ASKS_FOR.items() if key in chosen for kind in kinds}
         chosen |= {"disabled": frozenset(KINDS.keys() - asked), "diagnostic": True}

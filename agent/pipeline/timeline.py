@@ -34,9 +34,9 @@ class Timeline(Model):
         self.late_since = math.inf
         self.ran_on = 0.0  # by arrival, since the stamp last moved: it may be coarse, or frozen
 
-    def repeats(self, stamp: float | None, clock: Clock) -> bool:
-        """Whether this is the newest reading's stamp again, soon enough to be a redelivery."""
-        return stamp is not None and stamp == self.stamp and clock.elapsed - self.arrived < LATE_FOR_AT_MOST
+    def repeats(self, stamp: float | None) -> bool:
+        """Whether this is the newest reading's stamp again, from a clock that has not been seen to stand."""
+        return stamp is not None and stamp == self.stamp and not self.ran_on
 
     def unaccounted(self, clock: Clock) -> float:
         """Seconds since the newest reading in which the node was off, or by which its clock stepped."""

@@ -119,6 +119,7 @@ def _channel(saved: Saved, rules: Rules, timeline: Timeline) -> Channel:
     deviation = profile.deviation / rules.scale if profile.warm and not signal.counter else 0.0
     channel = _made(Channel(rules, 0.0), _only(saved, "rhythm summary"), baseline=baseline)
     channel.stamp, channel.time, channel.rejected = timeline.wall, timeline.time, bool(invalid.problem)
+    channel.sent = math.inf if invalid.problem or not signal.count else last
     today = {"value": history.means[0], "began": timeline.time - DAYS_AWAY * DAY, "strength": 1.0}
     level, spread, calibration = (drift[name] for name in ("level", "spread", "calibration"))
     usual = dict.fromkeys(("quiet", "usual", "lively"), spread["usual"])
@@ -227,6 +228,14 @@ def incident(key: list[Any], saved: Saved, pipeline: Pipeline) -> Incident:
     found.told(condition, now)
     found.withheld = saved["withheld"] is not None
     return found
+
+
+def drop_if_no_sensor(incident: Incident, pipeline: Pipeline) -> None:
+    """A field that had only ever been null was watched, and had an alert that could never clear."""
+    device, name = pipeline.devices.get(incident.place.device), incident.place.channel or ""
+    channel = device.channels.get(name) if device and incident.cause == screen.NOT_A_NUMBER else None
+    if device and channel and not (channel.baseline.signal.count or channel.rules.named):
+        pipeline.registry.remove_channel(device, name, "unwatched")
 
 
 def _take_link(condition: Condition, name: str, evidence: Saved, pipeline: Pipeline) -> None:

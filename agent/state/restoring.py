@@ -46,6 +46,7 @@ def _restore_incidents(store: Store, pipeline: Pipeline) -> tuple[list[str], lis
                 pipeline.incidents.add(incident := format_1.incident(json.loads(name), body, pipeline))
                 pipeline.incidents.touch(incident.key)
                 migrated.append(name)
+                format_1.drop_if_no_sensor(incident, pipeline)
         except (TypeError, ValueError, KeyError):
             unreadable.append(name)
     return unreadable, migrated

@@ -35,6 +35,12 @@ def time_of(value: object) -> float | None:
     return epoch_time(value) if isinstance(value, float) else None
 
 
+def numbered(name: str, uses: dict[str, int]) -> str:
+    """For a name that has come again: `t_2`, then `t_3`."""
+    uses[name] = uses.get(name, 1) + 1
+    return f"{name}_{uses[name]}"
+
+
 @final
 class Naming:
     """Remembers the role of each field name in one kind of message."""
@@ -65,9 +71,11 @@ class Fields:
         self.texts: dict[str, str] | None = None
         self.time: float | None = None
         self.understood = False  # something was left out on purpose, so an empty reading is no error
+        self.members = 0  # of its JSON objects
         self._naming = naming
         self._identity: list[tuple[int, str, str]] | None = None
         self._identity_length = 0
+        self._uses: dict[str, int] | None = None
         self._count = 0
 
     def count(self, fields: int) -> None:
@@ -79,7 +87,7 @@ class Fields:
     def add_number(self, name: str, value: float) -> None:
         role = self._naming.role(name)
         if role == _CHANNEL or not self._set_aside(role, name, value):
-            self.values[name] = finite(value)
+            self.values[self._unused(name)] = finite(value)
 
     def add_text(self, name: str, text: str) -> None:
         """Add a field that came as text, which may hold a number. Empty text was not reported."""
@@ -91,7 +99,7 @@ class Fields:
             return
         number = parse_number(text)
         if number is not None:
-            self.values[name] = number
+            self.values[self._unused(name)] = number
         else:
             self._keep_text(name, text)
 
@@ -103,9 +111,16 @@ class Fields:
 
     def _keep_text(self, name: str, text: str) -> None:
         if len(text) <= MAX_TEXT_LENGTH and text.isprintable():
+            name = self._unused(name)
             if self.texts is None:
                 self.texts = {}
             self.texts[name] = text
+
+    def _unused(self, name: str) -> str:
+        while name in self.values or (self.texts is not None and name in self.texts):
+            self._uses = {} if self._uses is None else self._uses
+            name = numbered(name, self._uses)
+        return name
 
     def identify(self, place: int, name: str, part: str) -> None:
         """Add a part to the device's name. Parts are ordered by place, then by name."""

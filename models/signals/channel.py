@@ -39,6 +39,7 @@ class Channel(Model):
         self.rhythm = Rhythm(now)
         self.latecomer = False  # its device was watched before it came
         self.stamp = -math.inf  # of its newest value, if the device gave one
+        self.sent = math.inf  # that value, valid or not
         self.time = 0.0  # of that value, on the device's timeline
         self.rejected = False  # that value
         self.scale = rules.scale  # as it was for the last valid value, and is for the synopses
@@ -135,6 +136,9 @@ class Channel(Model):
         """The last value as it was learned, or NaN if that was invalid or the channel has fallen silent."""
         signal = self.baseline.signal
         return math.nan if self.rejected or self.rhythm.silent or not signal.count else signal.value
+
+    def last_sent(self, x: float) -> bool:
+        return x == self.sent or (x != x and self.sent != self.sent)
 
     def last_valid(self) -> float:
         """In the owner's unit; NaN if it has had none."""

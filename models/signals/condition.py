@@ -62,6 +62,10 @@ class Condition:
         self.low, self.high = low, high
         return self
 
+    def is_as_expected(self) -> bool:
+        """Whether its value is inside its range, so that quoting the two would explain nothing."""
+        return self.low <= self.value <= self.high
+
     def noting(self, name: str, value: object) -> Condition:
         self.evidence[name] = value
         return self

@@ -21,6 +21,7 @@ class Rules:
         scale: float = 1.0,
         unit: str = "",
         diagnostic: bool = False,
+        named: bool = False,
     ) -> None:
         self.valid_low, self.valid_high = valid
         self.limit_low, self.limit_high = limits
@@ -33,6 +34,7 @@ class Rules:
         self.shapes_modes = "mode" not in disabled
         bounded = any(math.isfinite(end) for end in (*valid, *limits))
         self.insisted = bounded or silent_after > 0.0  # the owner has asked for a check of it
+        self.named = named  # and by the field's own name, not by a wildcard
 
     def cannot_wait(self, sent: float) -> bool:
         """Whether a channel that is not yet watched must be from this value on."""

@@ -6,6 +6,7 @@ Everything that knows driftd's insides is in the last part of `Station`, and fol
 import json
 from types import SimpleNamespace
 
+import pytest
 from event_schema import checked
 from simulated import START, settings_from
 
@@ -14,6 +15,7 @@ from agent.control.control_socket import encode
 from agent.daemon.intake import Intake
 from agent.state.restoring import restore
 from agent.state.store import Store
+from drivers.formats.messages import MessageDecoder
 from drivers.reading import Reading
 
 ANY_TOPIC = '\n[[source]]\ntype = "mqtt"\ntopics = ["#"]\n'
@@ -36,6 +38,7 @@ class Station:
         self._clock_error = 0.0
         self._problems = dict(problems)  # by source, as `link` sets them
         self._seen = set()
+        self._decoder = MessageDecoder(lambda *refusal: pytest.fail(str(refusal)))
         self._start()
 
     @property
@@ -49,6 +52,12 @@ class Station:
         """A number stands for {"temperature": number}. `stamp` is the device's own, in epoch seconds."""
         values = values if isinstance(values, dict) else {"temperature": values}
         self._receive(Reading(device, {name: float(x) for name, x in values.items()}, stamp, texts), source)
+
+    def publish(self, topic, payload):
+        """An MQTT message, as text or as what JSON makes of it."""
+        text = payload if isinstance(payload, str) else json.dumps(payload)
+        for reading in self._decoder.decode(topic, text.encode()):
+            self._receive(reading, None)
 
     def announce(self, device, online, source=None):
         """An availability topic speaks for a device and those under it."""

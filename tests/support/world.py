@@ -141,8 +141,13 @@ class Device:
         self.bridge = topic.partition("/")[0]
         self.channels = {channel.name: channel for channel in channels}
         self.dead = False
+        self.said, self.doubted = {}, False
         self.disabled = ()
         self.silence = Fault("silent")
+
+
+def _same(values, said):
+    return all(repr(x) == repr(said.get(name)) for name, x in values.items())
 
 
 class Source:
@@ -199,12 +204,16 @@ class World:
                 device.silence.see(dead, now)
         else:
             dead = dead or all(channel.sensor == "silent" for channel in device.channels.values())
-            device.silence.see(dead, now)
+            was_silent = device.silence.holds
             for name, channel in {} if dead else device.channels.items():
                 silence = channel.faults["silent", 0]
                 silence.habit = max(silence.habit, device.silence.habit)
                 if (value := channel.read(now, self._noise)) is not None:
                     values[name] = value
+            # The first word after a silence may be from a cache, if it is only what was last said.
+            doubted = was_silent and bool(values) and not device.doubted and _same(values, device.said)
+            device.doubted, device.said = doubted, device.said | values
+            device.silence.see(dead or doubted, now)
         if values:
             stamp = {"own": START + now, "node": station.wall}.get(device.clock)
             station.send(device.topic, values, stamp, device.source.name)

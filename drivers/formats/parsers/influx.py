@@ -19,6 +19,7 @@ _TAG: Final = re.compile(rf",({_KEY})=({_KEY})")
 _FIELD: Final = re.compile(rf"({_KEY})=({_VALUE}),?")
 _INTEGER: Final = re.compile(r"-?[0-9]+[iu]")
 _ESCAPE: Final = re.compile(r'\\([ ,="\\])')
+_LABEL: Final = re.compile(r":(?![A-Za-z_])")
 _LETTERS: Final = {"t": "1", "T": "1", "f": "0", "F": "0"}
 
 
@@ -26,8 +27,13 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(r"\1", text) if "\\" in text else text
 
 
-def _might_be_pairs(measurement: str, values: list[tuple[str, str]]) -> bool:
-    """`Soil moisture=40` is valid line protocol, and far more likely a label of two words."""
+def _might_be_pairs(measurement: str, values: list[tuple[str, str]], tagged: bool, stamp: str | None) -> bool:
+    """`Soil moisture=40` and `t:21 rh=40` are valid line protocol, and far more likely pairs."""
+    if ":" in measurement:
+        stamped = stamp is not None and epoch_time(float(stamp)) is not None
+        return not (stamped or (tagged and _LABEL.search(measurement) is None))
+    if tagged or stamp:
+        return False
     if any(name == "value" or _INTEGER.fullmatch(value) for name, value in values):
         return False
     return len(values) == 1 or not measurement[0].islower()
@@ -45,9 +51,7 @@ class Influx(LineParser):
         stamp: str | None = match.group(4)
         tags: list[tuple[str, str]] = _TAG.findall(match.group(2))
         values: list[tuple[str, str]] = _FIELD.findall(match.group(3))
-        if not self.certain and (
-            ":" in measurement or (not (tags or stamp) and _might_be_pairs(measurement, values))
-        ):
+        if not self.certain and _might_be_pairs(measurement, values, bool(tags), stamp):
             return None
         fields = Fields(self.naming)
         fields.understood = True

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar, Final, final
 
 from drivers.formats.ecosystems import BATCH_KEY, DIALECTS
-from drivers.formats.fields import LONE_VALUE, Fields, Naming
+from drivers.formats.fields import LONE_VALUE, Fields, Naming, numbered
 from drivers.formats.limits import (
     MAX_JSON_BYTES,
     MAX_NAME_LENGTH,
@@ -24,12 +24,27 @@ from drivers.formats.parser import DocumentParser
 from drivers.formats.stamps import TIME_NAMES
 from drivers.formats.values import FAILED_READS, NAN
 
+Decode = Callable[[str], tuple[object, int]]
+
+
+def _with_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members: dict[str, object] = {}
+    uses: dict[str, int] = {}
+    for key, value in pairs:
+        while key in members:
+            key = numbered(key, uses)
+        members[key] = value
+    return members
+
+
 # Integers as floats: a number of a thousand digits then costs nothing, and becomes infinite.
 _decode: Final = json.JSONDecoder(parse_int=float).raw_decode
+_decode_repeats: Final = json.JSONDecoder(parse_int=float, object_pairs_hook=_with_repeats).raw_decode
 _STRING_OR_FAILED_READ: Final = re.compile(
     rf'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)|[-+]?\b(?:{"|".join(FAILED_READS)})\b', re.IGNORECASE
 )
 _lacks_markers: Final = frozenset(dialect.keys[0] for dialect in DIALECTS).isdisjoint
+_BATCH_START: Final = f'{{"{BATCH_KEY}"'
 _TOO_DEEP: Final = f"JSON is nested more than {MAX_NESTING} deep"
 _LONGEST_NAME: Final[int] = MAX_NAME_LENGTH
 _OBJECT_BYTES: Final = 184
@@ -49,9 +64,17 @@ class Json(DocumentParser):
         self._dialects = [] if self.certain else [Naming(dialect, naming.options) for dialect in DIALECTS]
 
     def parse(self, text: str) -> Iterable[Fields] | None:
-        document = load_json(text)
+        many = text[0] == "[" or text.startswith(_BATCH_START)
+        document = load_json(text, _decode_repeats if many else _decode)
         batch = _split_batch(document)
-        return [self._flatten(document)] if batch is None else self._flatten_each(batch)
+        if batch is not None:
+            return self._flatten_each(batch)
+        fields = self._flatten(document)
+        if not many and fields.members < text.count(
+            '":'
+        ):  # a key may have come twice, and the decoder keeps the last
+            fields = self._flatten(load_json(text, _decode_repeats))
+        return [fields]
 
     def _flatten_each(self, batch: list[object]) -> Iterator[Fields]:
         batch.reverse()
@@ -75,15 +98,15 @@ class Json(DocumentParser):
         return self.naming
 
 
-def load_json(stripped: str) -> object:
+def load_json(stripped: str, decode: Decode = _decode) -> object:
     if len(stripped) > _SHORT:
         _check_size(stripped)
     try:
         try:
-            return _load(stripped)
+            return _load(stripped, decode)
         except json.JSONDecodeError:
             # printf writes a failed read as a bare `nan`, which must not cost the other fields.
-            return _load(_with_nulls(stripped))
+            return _load(_with_nulls(stripped), decode)
     except json.JSONDecodeError as error:
         raise RefusedError(f"bad JSON: {error.msg}") from None
     except RecursionError:
@@ -113,8 +136,8 @@ def _split_batch(document: object) -> list[object] | None:
     return document
 
 
-def _load(stripped: str) -> object:
-    document, end = _decode(stripped)  # `decode` would spend as long again looking for white space
+def _load(stripped: str, decode: Decode) -> object:
+    document, end = decode(stripped)  # `loads` would spend as long again looking for white space
     if end < len(stripped):
         raise json.JSONDecodeError("Extra data", stripped, end)
     return document
@@ -145,6 +168,7 @@ def _add(fields: Fields, name: str, value: object, depth: int) -> None:
         raise RefusedError(NAME_TOO_LONG)
     elif isinstance(value, dict):
         fields.count(len(value))
+        fields.members += len(value)
         _add_members(fields, name + "." if depth else "", value, depth + 1)
     elif isinstance(value, list):
         fields.count(len(value))

@@ -13,8 +13,8 @@ from drivers.formats.stamps import epoch_time
 from drivers.formats.values import NAN
 
 _VALUE_KEYS = ("v", "vb", "vs", "s", "vd")
-_BASE_KEYS = frozenset(("bn", "bt", "bv", "bs"))
-_KEYS = frozenset((*_VALUE_KEYS, *_BASE_KEYS, "bu", "bver", "n", "u", "t", "ut"))
+_BASE_KEYS = frozenset(("bn", "bt", "bu", "bv", "bs"))
+_KEYS = frozenset((*_VALUE_KEYS, *_BASE_KEYS, "bver", "n", "u", "t", "ut"))
 
 
 class SenMl(DocumentParser):
@@ -29,12 +29,17 @@ class SenMl(DocumentParser):
 
 
 def _is_pack(records: object) -> bool:
-    first = records[0] if isinstance(records, list) and records else None
-    if not isinstance(first, dict):
-        return False
-    return isinstance(first.get("bn"), str) or (
-        isinstance(first.get("n"), str) and (first.keys() <= _KEYS or "v" in first)
-    )
+    """It starts with a name, perhaps after records that only set bases."""
+    for record in records if isinstance(records, list) else ():
+        if not isinstance(record, dict):
+            return False
+        if isinstance(record.get("bn"), str):
+            return True
+        if isinstance(record.get("n"), str):
+            return record.keys() <= _KEYS or "v" in record
+        if not record.keys() <= _BASE_KEYS | {"bver"}:
+            return False
+    return False
 
 
 def _moments(records: object, naming: Naming) -> Iterator[Fields]:
@@ -46,6 +51,7 @@ def _moments(records: object, naming: Naming) -> Iterator[Fields]:
     base: dict[str, object] = {}
     moments: dict[float, Fields] = {}
     names = Allowance()  # a base name is repeated in each
+    units: dict[str, str] = {}
     records.reverse()
     while records:  # each is freed once it is read
         given = records.pop()
@@ -66,12 +72,23 @@ def _moments(records: object, naming: Naming) -> Iterator[Fields]:
         fields.count(1)
         if key == "vd":
             continue
-        name = names.shared(_text(record, "bn") + _text(record, "n") or LONE_VALUE)
+        name = names.shared(_name(record, names, units))
         if key == "vs":
             fields.add_word(name, _text(record, key))
         else:
             fields.add_number(name, _number(record, key) + _number(record, "b" + key))
+        if key == "v" and "s" in record:
+            fields.add_number(names.shared(f"{name}.sum"), _number(record, "s") + _number(record, "bs"))
     return map(moments.pop, sorted(moments))
+
+
+def _name(record: dict[str, object], names: Allowance, units: dict[str, str]) -> str:
+    """Records may share a name and differ in their unit. The base unit, or else the first, keeps the name."""
+    own, base_unit = _text(record, "n"), _text(record, "bu")
+    name, unit = names.shared(_text(record, "bn") + own or LONE_VALUE), _text(record, "u") or base_unit
+    if not unit or unit == units.setdefault(name, unit if own else base_unit or unit):
+        return name
+    return f"{name}.{unit}"
 
 
 def _number(record: dict[str, object], key: str) -> float:

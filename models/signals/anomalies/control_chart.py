@@ -21,6 +21,7 @@ WANDER: Final = 3.5
 EVIDENCE: Final = 3.0  # readings at twice the bound, or more of them nearer to it
 BACK_WITHIN: Final = 0.4  # of the bound
 PRECEDENT_FADES: Final = 0.5  # relative to the profile's memory
+WILD: Final = 8.0  # deviations of the noise
 BRIEF: Final = 60.0  # readings
 LASTING_PRECEDENT: Final = 0.1  # the share of a lasting shift that is learned
 
@@ -32,7 +33,7 @@ class ControlChart(Detector):
     SAVED_AS: ClassVar[str] = "steady/2"
     KINDS: ClassVar[tuple[Kind, ...]] = (SHIFT,)
     SENTENCES: ClassVar[dict[str, str]] = {
-        "off-baseline": "{name} has moved to {value} from a steady {before}; it normally holds within "
+        "off-baseline": "{name} has moved to about {value} from a steady {before}; it normally holds within "
         "{expected}, so something about the process has changed",
     }
 
@@ -65,7 +66,7 @@ class ControlChart(Detector):
         if self.shifted:
             condition = sample.notice("shift", "off-baseline", self.onset).measuring("before", self.centre)
             condition.expecting(self.centre - self.bound, self.centre + self.bound)
-            condition.value, condition.doubt = baseline.profile.value, UNUSUAL
+            condition.value, condition.doubt = self.fast, UNUSUAL
 
     def accept(self, condition: Condition, baseline: Baseline) -> str:
         self.centre = self.fast
@@ -75,6 +76,10 @@ class ControlChart(Detector):
     def _judge(self, profile: Profile, margin: float) -> None:
         if not self.count:
             self.fast = self.centre = profile.value
+        if profile.zigzag > WILD * math.sqrt(profile.noise) + profile.resolution and self.evidence:
+            self.fast -= FAST_WEIGHT * math.copysign(
+                profile.zigzag, profile.earlier_change
+            )  # it was one spike
         self.fast += FAST_WEIGHT * (profile.value - self.fast)
         error = self.fast - self.centre
         size = abs(error)

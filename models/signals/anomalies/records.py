@@ -41,6 +41,7 @@ SIBLING_STRENGTH: Final = 0.25
 SIBLING_READINGS: Final = 4.0
 
 AVERAGED: Final = ("record-level", "off-cycle", "restless")
+LEAPS: Final = ("spike", "glitch", "unfamiliar")  # odd even within the usual range
 KIND_OF: Final = {
     "glitch": "shift",
     "restless": "pattern",
@@ -58,8 +59,8 @@ class Records(Detector):
     SAVED_AS: ClassVar[str] = "novelty/2"
     KINDS: ClassVar[tuple[Kind, ...]] = (SPIKE, SHIFT, EXTREME, PATTERN)
     SENTENCES: ClassVar[dict[str, str]] = {
-        "spike": "{name} leapt from {before} to {value} and came straight back; it normally stays "
-        "within {expected}. One spike is usually interference, but more suggest a bad contact",
+        "spike": "{name} leapt from {before} to {value} and came straight back. One spike is usually "
+        "interference, but more suggest a bad contact",
         "glitch": "{name} moved abruptly from {before} to {value}, though it normally changes smoothly; "
         "something may have disturbed the sensor",
         "record": "{name} reached {value}, outside the {expected} of recent weeks; "
@@ -175,3 +176,5 @@ class Records(Detector):
             condition.expecting(self.levels.low, self.levels.high).value = profile.level
         else:
             condition.expecting(self.values.low, self.values.high)
+        if cause not in LEAPS and condition.is_as_expected():  # whatever was odd is over
+            sample.conditions.pop()

@@ -16,6 +16,8 @@ FEW_VALUES: Final = 5
 CHANGES_A_DAY: Final = 8.0  # fewer, and someone is setting it or it is running down
 MEMORY: Final = 14 * DAY
 RISES_TO_COUNT: Final = 20.0  # for each fall, in a counter
+RESETS_A_DAY: Final = 1.1
+RISES_A_RESET: Final = 3.0
 CIRCLE: Final = 360.0
 NEAR_ZERO: Final = 0.3  # of the mean
 OFF_SHARE: Final = 0.05
@@ -83,6 +85,12 @@ class SignalType(Model):
         changes = self.rises + self.falls
         flickers = self.distinct > 2 and self.repeats > 0.5 * changes > 0.1 * self.repeats
         return (self.distinct == FEW_VALUES or flickers) and changes * DAY >= CHANGES_A_DAY * self.seconds
+
+    def may_be_total(self) -> bool:
+        """Whether it only rises, but for a reset about once a day. That takes too few rises to be sure."""
+        return not self.falls or (
+            self.falls <= 1.0 + RESETS_A_DAY * self.seconds / DAY and self.rises >= RISES_A_RESET * self.falls
+        )
 
     def mostly_repeats(self) -> bool:
         return self.repeats > 4.0 * (self.rises + self.falls)

@@ -58,8 +58,7 @@ class Flatline(Detector):
         if signal.counter:
             return False
         resting = signal.is_off() and (profile.value == 0.0 or signal.repeats > 0.1 * signal.rises)
-        # What has only ever risen may be a counter.
-        resting = resting or not (signal.falls or self.inherited)
+        resting = resting or (signal.may_be_total() and not self.inherited)
         run, ceiling, floor = self.run, self.ceiling, self.floor
         if self.kind:
             self._follow(profile)

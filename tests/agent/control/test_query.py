@@ -31,7 +31,7 @@ def played():
 
     def signal(_):
         xs.append(x := round(chance.gauss(20, 2), 1))
-        values = {"x": x, "y": chance.gauss(-x, 1), "z": chance.random(), "flat": 1, "bad": float("nan")}
+        values = {"x": x, "y": chance.gauss(-x, 1), "z": chance.random(), "flat": 1, "bad": -9999}
         return {"a/dev": values}
 
     run = Run().play(2 * HOUR, 10, signal)

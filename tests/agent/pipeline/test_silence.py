@@ -41,10 +41,13 @@ def test_a_new_value_is_a_recovery_at_once(dead):
     assert not dead.standing(kind="silent")
 
 
-def test_a_switch_that_says_the_same_again_is_back(start):
+def test_a_switch_that_goes_on_saying_the_same_is_back(start):
     station = start(table("gate/*", 'silent_after = "1 h"'))
     station.play(HOUR, EVERY, {"gate": {"open": 0}})
     station.wait(2 * HOUR)
+    station.send("gate", {"open": 0})
+    assert station.standing(kind="silent")  # it may have come from a cache
+    station.wait(EVERY)
     station.send("gate", {"open": 0})
     assert [event["state"] for event in station.found(kind="silent")] == ["raised", "cleared"]
 

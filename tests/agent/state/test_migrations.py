@@ -160,3 +160,18 @@ def test_a_budget_that_was_full_loses_no_device_to_larger_models(folder, tmp_pat
             assert station.command("status")["devices"] == len(EXPECTED["channels"])
             assert "memory" in [each["channel"] for each in station.command("status")["incidents"]]
             station.restart()
+
+
+def test_fields_that_were_only_ever_null_are_let_go_and_a_failed_one_is_kept(tmp_path):
+    """The first release saw `voltage` and `phase2` only as null, and `temperature` turn null."""
+    shutil.copy(FIXTURES / "nulls-1.db", tmp_path / FILE_NAME)
+    with closing(Station(tmp_path)) as station:
+        closed = {(e["channel"], e["evidence"]["cause"]) for e in station.found(state="cleared")}
+        assert closed == {("voltage", "unwatched"), ("value", "unwatched")}
+        station.crash()
+        status = station.command("status")
+        assert [(each["channel"], each["kind"]) for each in status["incidents"]] == [
+            ("temperature", "invalid")
+        ]
+        [cellar] = status["watched"]
+        assert [each["channel"] for each in cellar["channels"]] == ["temperature", "humidity"]
