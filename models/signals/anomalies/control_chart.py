@@ -76,10 +76,10 @@ class ControlChart(Detector):
     def _judge(self, profile: Profile, margin: float) -> None:
         if not self.count:
             self.fast = self.centre = profile.value
-        if profile.zigzag > WILD * math.sqrt(profile.noise) + profile.resolution and self.evidence:
-            self.fast -= FAST_WEIGHT * math.copysign(
-                profile.zigzag, profile.earlier_change
-            )  # it was one spike
+        if self.evidence and profile.zigzag > WILD * math.sqrt(profile.noise) + profile.resolution:
+            # The last value was a spike, which is neither a shift nor a precedent for one.
+            self.fast -= FAST_WEIGHT * math.copysign(profile.zigzag, profile.earlier_change)
+            self.peak = min(self.peak, abs(self.fast - self.centre))
         self.fast += FAST_WEIGHT * (profile.value - self.fast)
         error = self.fast - self.centre
         size = abs(error)
