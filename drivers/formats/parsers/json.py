@@ -70,9 +70,8 @@ class Json(DocumentParser):
         if batch is not None:
             return self._flatten_each(batch)
         fields = self._flatten(document)
-        if not many and fields.members < text.count(
-            '":'
-        ):  # a key may have come twice, and the decoder keeps the last
+        # A key may have come twice, and the quick decoder keeps only the last.
+        if not many and fields.members < text.count('":'):
             fields = self._flatten(load_json(text, _decode_repeats))
         return [fields]
 

@@ -43,7 +43,9 @@ class ControlChart(Detector):
         self.centre = 0.0
         self.variance = 0.0
         self.bound = 0.0
-        self.precedent = 0.0
+        self.above = True  # the side of the centre that it is on, or that its excursion began on
+        self.precedent = 0.0  # how far it has harmlessly gone on that side
+        self.opposite = 0.0  # and on the other
         self.evidence = 0.0
         self.peak = 0.0
         self.onset = 0.0
@@ -53,7 +55,7 @@ class ControlChart(Detector):
     def observe(self, sample: Sample, baseline: Baseline) -> bool:
         profile = baseline.profile
         if profile.level_age < self.level_age and profile.warm:
-            self.count = self.variance = self.precedent = self.shifted = 0.0
+            self.count = self.variance = self.precedent = self.opposite = self.shifted = 0.0
         self.level_age = profile.level_age
         if not baseline.troubled:
             self._judge(profile, sample.rules.margin)
@@ -93,6 +95,8 @@ class ControlChart(Detector):
             and not profile.switches_off
         ):
             if not self.evidence:
+                if self.above != (error > 0.0):
+                    self.above, self.precedent, self.opposite = not self.above, self.opposite, self.precedent
                 wander = 1.0 + WANDER * self.variance / profile.noise
                 self.bound = margin * max(
                     DEVIATIONS * math.sqrt(self.variance * wander), profile.resolution * 0.5
@@ -106,7 +110,8 @@ class ControlChart(Detector):
             self.peak = max(self.peak, size)
             self.shifted = 1.0 if self.evidence > EVIDENCE else 0.0
             return
-        self.precedent = max(self.peak, self.precedent * (1.0 - PRECEDENT_FADES * profile.fading))
+        kept = 1.0 - PRECEDENT_FADES * profile.fading
+        self.precedent, self.opposite = max(self.peak, kept * self.precedent), kept * self.opposite
         self.peak = 0.0
         self.count += 1.0
         weight = 1.0 / min(self.count, BASELINE_READINGS)
