@@ -24,6 +24,8 @@ TRANSMISSION_SHARE: Final = 0.1  # of the usual gap
 LONGEST_TRANSMISSION: Final = MINUTE  # a mesh takes this long to relay one
 LONGEST_BY_STAMPS: Final = 3.0  # seconds; a receiver stamps each copy as it hears it
 BURST: Final = 5.0  # seconds between the messages of a bridge that is going through its cache
+HABIT: Final = 20 * MINUTE  # what repeats itself more often does so by design, and not for a restart
+ON_TIME: Final = 1.1  # longest gaps
 EARLY: Final = 0.8  # of the usual gap
 TOO_SOON: Final = 0.5  # of that gap
 TOO_LATE: Final = 2.0  # longest gaps
@@ -64,6 +66,7 @@ class Copies:
         self._ends = -math.inf  # when those can no longer be withdrawn
         self._witness = ""
         self._republishing = False
+        self._burst_at = -math.inf
 
     def is_copy(self, reading: Reading, device: Device, clock: Clock, wired: bool) -> bool:
         repeats = lively = differs = False
@@ -98,9 +101,15 @@ class Copies:
         if clock.elapsed > self._ends:
             self._credits.clear()
             self._ends, self._witness, self._republishing = clock.elapsed + BURST, "", False
-        if lively and device.quiet(clock.elapsed) < EARLY * device.rhythm.usual:
-            self._republishing = self._republishing or self._witness not in ("", device.name)
+        rhythm, quiet = device.rhythm, device.quiet(clock.elapsed)
+        if lively and quiet < EARLY * rhythm.usual:
+            if self._witness not in ("", device.name):
+                self._republishing = self._republishing or clock.elapsed - self._burst_at > HABIT
+                self._burst_at = clock.elapsed
             self._ends, self._witness = clock.elapsed + BURST, device.name
+        elif not rhythm.silent and quiet <= ON_TIME * rhythm.longest:
+            self._credits.pop(device.name, None)
+            return False  # it may live on such refreshes
         if self._republishing:
             for credit in self._credits.values():
                 credit.withdraw()
@@ -124,6 +133,7 @@ def _is_out_of_turn(device: Device, now: float, lively: bool, wired: bool) -> bo
     device.repeated_at = now
     if not rhythm.silent and since <= TOO_LATE * rhythm.longest:
         return False
-    punctual = lively and rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular()
-    latest = TOO_LATE * rhythm.longest if punctual else device_patience(device, wired)
+    latest = device_patience(device, wired)
+    if lively and rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular():
+        latest = min(latest, max(TOO_LATE * rhythm.longest, HABIT))
     return since >= latest or (rhythm.silent and since < TOO_SOON * rhythm.usual)

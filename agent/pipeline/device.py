@@ -40,6 +40,7 @@ class Device(Model):
         self.rhythm = Rhythm(clock.elapsed)
         self.disturbed_at = -math.inf  # when one of its channels last did something odd
         self.offline_since = math.inf  # when its availability topic said so
+        self.offline_depth = 0  # the length of the longest prefix that has said so
         self.times_offline = 0
         self.repeated_at = -math.inf  # when its last message last came again
         self.outage = ""  # the name of the outage that its silence is part of

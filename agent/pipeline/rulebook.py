@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent.settings.schema import SENSITIVITY_MARGINS, ChannelSettings
-from drivers.formats.ecosystems import is_diagnostic
+from drivers.formats.ecosystems.names import is_diagnostic, marks_a_lost_probe
 from drivers.formats.memo import Memo
 from models.signals.device_catalogue import KINDS
 from models.signals.rules import Rules
@@ -23,7 +23,7 @@ class Rulebook:
 
     def __init__(self, tables: Sequence[ChannelSettings]) -> None:
         self._tables = tables
-        self._by_match: dict[tuple[tuple[ChannelSettings, ...], bool], Rules] = {}
+        self._by_match: dict[tuple[tuple[ChannelSettings, ...], bool, bool], Rules] = {}
         insisting = [table.match for table in tables if _insists(table)]
         self._may_insist = re.compile("|".join(glob.regex for glob in insisting)).match
         self._insists = bool(insisting)
@@ -59,7 +59,7 @@ class Rulebook:
     def rules_for(self, device: str, channel: str) -> Rules:
         path = f"{device}/{channel}"
         matching = tuple(table for table in self._tables if table.match.matches(path))
-        key = matching, is_diagnostic(device, channel)
+        key = matching, is_diagnostic(device, channel), marks_a_lost_probe(device)
         if key not in self._by_match:
             self._by_match[key] = _combine(*key)
         return self._by_match[key]
@@ -69,8 +69,8 @@ def _insists(table: ChannelSettings) -> bool:
     return bool(table.valid or table.limits or table.silent_after)
 
 
-def _combine(tables: Sequence[ChannelSettings], diagnostic: bool) -> Rules:
-    chosen: dict[str, Any] = {}
+def _combine(tables: Sequence[ChannelSettings], diagnostic: bool, probe: bool) -> Rules:
+    chosen: dict[str, Any] = {"probe": probe}
     for table in tables:
         said = {
             "valid": table.valid,

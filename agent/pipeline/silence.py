@@ -86,10 +86,13 @@ class Silence:
         for device in self._devices.values():
             if device.name == prefix or device.name.startswith(f"{prefix}/"):
                 if online:
-                    device.offline_since = math.inf
+                    if len(prefix) >= device.offline_depth:  # a bridge's return is not its device's
+                        device.offline_since = math.inf
                 elif device.offline_since == math.inf:
-                    device.offline_since = device.now(self._clock.elapsed)
+                    device.offline_since, device.offline_depth = device.now(self._clock.elapsed), len(prefix)
                     device.times_offline += 1
+                else:
+                    device.offline_depth = max(device.offline_depth, len(prefix))
 
     def reconsider(self, device: Device) -> None:
         """A wait that the owner has set may now be longer than the silence."""

@@ -65,7 +65,9 @@ def steps(elapsed: float, rulebook: Rulebook) -> dict[str, Callable[[Saved], obj
         "profile/1": lambda saved: _made(Profile(), saved, level_age=saved["age"]),
         "runaway/1": lambda saved: _made(Runaway(), saved, calm=0.0, jumped_at=saved["onset"]),
         "stay/1": lambda saved: _made(Stay(0.0), _renamed(saved, reported="excessive")),
-        "steady/1": lambda saved: _made(ControlChart(), _renamed(saved, baseline="centre"), opposite=saved["precedent"]),
+        "steady/1": lambda saved: _made(
+            ControlChart(), _renamed(saved, baseline="centre"), opposite=saved["precedent"]
+        ),
         "link/1": lambda saved: _made(Relation(), _renamed(saved, raised="broken")),
         "flatline/1": _flatline,
         "noisy/1": _noisy,

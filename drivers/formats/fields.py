@@ -3,12 +3,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from typing import Final, final
 
 from drivers.formats import roles
 from drivers.formats.allowance import Allowance
-from drivers.formats.ecosystems import DESCRIBING_TAGS, Dialect
+from drivers.formats.ecosystems.dialects import Dialect, Load, Members
+from drivers.formats.ecosystems.tags import describing
 from drivers.formats.limits import (
     MAX_FIELDS,
     MAX_LINE_BYTES,
@@ -24,6 +26,8 @@ from drivers.formats.values import finite, parse_number
 from drivers.reading import Reading
 
 LONE_VALUE: Final = "value"
+_MEASUREMENT: Final = ("", "name")  # as line protocol and Telegraf's JSON have it
+_GATEWAY_LEVEL: Final = re.compile(r"/![0-9a-f]{8}\Z")
 _CHANNEL: Final[int] = roles.CHANNEL
 _LONGEST: Final[int] = MAX_LINE_BYTES  # text past this is cut unread, since each look at it makes a copy
 
@@ -51,6 +55,8 @@ class Naming:
         self._roles = Memo()
         self.keys: list[str] = list(dialect.keys)
         self.strip: str = dialect.strip
+        self.relayed: bool = dialect.relayed
+        self.mend: Callable[[Members, Load], bool] | None = dialect.mend
 
     def role(self, name: str) -> int:
         role = self._roles.known.get(name)
@@ -137,14 +143,26 @@ class Fields:
             if self.understood:
                 return None
             raise RefusedError("no values found")
-        if self._identity is not None:
-            device = _device_name(device, sorted(self._identity), self._naming.options.identity is None)
         prefix = self._naming.strip
         if prefix:
             self.values = {name.removeprefix(prefix): value for name, value in self.values.items()}
             if self.texts is not None:
                 self.texts = {name.removeprefix(prefix): text for name, text in self.texts.items()}
+        if self._identity is not None:
+            device = self._device_name(device, sorted(self._identity))
         return Reading(device, self.values, self.time, self.texts)
+
+    def _device_name(self, topic: str, identity: list[tuple[int, str, str]]) -> str:
+        parts = [(name.removeprefix("tags."), part) for _, name, part in identity]
+        if self._naming.options.identity is None:
+            if self._naming.relayed:
+                topic = _GATEWAY_LEVEL.sub("", topic)
+            if parts[0][0] in _MEASUREMENT and len(parts) > 1:
+                tags = dict(parts[1:])
+                for tag in describing(parts[0][1], tags, self.values):
+                    parts.remove((tag, tags[tag]))
+                    self._keep_text(tag, tags[tag])
+        return _with_sender(topic, parts)
 
     def _set_aside(self, role: int, name: str, value: object) -> bool:
         """Use a field that is not plainly a channel. False if it is one after all."""
@@ -173,14 +191,8 @@ def readings_of(found: Iterable[Fields], device: str) -> list[Reading]:
     return readings
 
 
-def _device_name(topic: str, identity: list[tuple[int, str, str]], recognised: bool) -> str:
+def _with_sender(topic: str, parts: list[tuple[str, str]]) -> str:
     """The topic, and what it does not already say of the sender."""
-    parts = [(name.removeprefix("tags."), part) for _, name, part in identity]
-    if recognised:
-        names = [name for name, _ in parts]
-        for marker in DESCRIBING_TAGS:
-            if marker in names:
-                parts = [(name, part) for name, part in parts if not DESCRIBING_TAGS[marker].fullmatch(name)]
     levels = _levels(topic)
     if _levels("/".join([part for _, part in parts])) in levels:
         return topic

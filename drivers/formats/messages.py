@@ -9,7 +9,13 @@ from typing import Final, final
 
 from drivers.formats import topics
 from drivers.formats.allowance import Allowance
-from drivers.formats.ecosystems import AVAILABILITY_WORDS, NO_STATE_WORDS
+from drivers.formats.ecosystems.topics import (
+    AVAILABILITY_WORDS,
+    FAILED_READ_WORD,
+    NO_STATE_WORDS,
+    STATUS_WORDS,
+    speaks_for,
+)
 from drivers.formats.fields import LONE_VALUE, readings_of
 from drivers.formats.limits import (
     LINE_TOO_LONG,
@@ -26,15 +32,16 @@ from drivers.formats.memo import Memo
 from drivers.formats.options import DecodeOptions
 from drivers.formats.parsers.json import load_json
 from drivers.formats.recogniser import PROSE, Recogniser, as_text, is_log
-from drivers.formats.values import parse_number
+from drivers.formats.values import NAN, parse_number
 from drivers.reading import Reading
 
 _WORDS: Final = re.compile(r"\w[\w .-]*")
 
-# What follows from a topic's name, as bits.
-_IGNORED: Final = 1
-_HOLDS_VALUE: Final = 2
-_ANNOUNCES: Final = 4
+_IGNORED: Final[int] = topics.IGNORED
+_HOLDS_VALUE: Final[int] = topics.HOLDS_VALUE
+_ANNOUNCES: Final[int] = topics.ANNOUNCES
+_WRAPS_VALUE: Final[int] = topics.WRAPS_VALUE
+_NULL_AT_REST: Final[int] = topics.NULL_AT_REST
 
 
 def _announced(text: str, switches: bool) -> bool | None:
@@ -45,19 +52,22 @@ def _announced(text: str, switches: bool) -> bool | None:
         document = load_json(text)
         if isinstance(document, dict):
             text = str(document.get("state", document.get("status", document.get("online"))))
-    online: bool | None = AVAILABILITY_WORDS.get(text.strip('"').lower())
+    online: bool | None = (AVAILABILITY_WORDS if switches else STATUS_WORDS).get(text.strip('"').lower())
     if online is None and switches:
         number = parse_number(text)
         return None if number not in (0.0, 1.0) else number == 1.0
     return online
 
 
-def _about(topic: str, options: DecodeOptions) -> int:
-    if len(topic) > MAX_TOPIC_LENGTH:
-        raise RefusedError(f"a topic is longer than {MAX_TOPIC_LENGTH} characters")
-    why = topics.ignored_because(topic, options)
-    about = _IGNORED if why else _HOLDS_VALUE if topics.holds_value(topic, options) else 0
-    return about | _ANNOUNCES if topics.may_announce(topic, why) else about
+def _only_the_value(readings: list[Reading], about: int) -> list[Reading]:
+    """For a topic that is known to have one."""
+    if not about & _HOLDS_VALUE or len(readings) != 1:
+        return []
+    reading = readings[0]
+    x, text = reading.values.get(LONE_VALUE), (reading.texts or {}).get(LONE_VALUE)
+    reading.values = {} if x is None or (x != x and about & _NULL_AT_REST) else {LONE_VALUE: x}
+    reading.texts = None if text is None else {LONE_VALUE: text}
+    return readings if reading.values or reading.texts else []
 
 
 @final
@@ -76,18 +86,23 @@ class MessageDecoder:
 
     def decode(self, topic: str, payload: bytes) -> list[Reading]:
         try:
-            return self._decode(topic, payload)
+            about = self._about(topic)
+            readings = [] if about == _IGNORED else self._decode(topic, about, payload)
+            return _only_the_value(readings, about) if about & (_WRAPS_VALUE | _NULL_AT_REST) else readings
         except RefusedError as error:
             self._refuse(topic, str(error))
             return []
 
-    def _decode(self, topic: str, payload: bytes) -> list[Reading]:
+    def _about(self, topic: str) -> int:
         about = self._topics.known.get(topic)
         if about is None:
-            about = _about(topic, self._options)
+            if len(topic) > MAX_TOPIC_LENGTH:
+                raise RefusedError(f"a topic is longer than {MAX_TOPIC_LENGTH} characters")
+            about = topics.about(topic, self._options)
             self._topics.keep(topic, about)
-        if about == _IGNORED:
-            return []
+        return about
+
+    def _decode(self, topic: str, about: int, payload: bytes) -> list[Reading]:
         if len(payload) > MAX_MESSAGE_BYTES:
             raise RefusedError(f"a message is larger than {MAX_MESSAGE_BYTES} bytes")
         text = as_text(payload)
@@ -97,7 +112,7 @@ class MessageDecoder:
         if about & _ANNOUNCES:
             online = _announced(stripped, about & _IGNORED != 0)
             if online is not None:
-                notice = Reading(topics.speaks_for(topic), {})
+                notice = Reading(speaks_for(topic), {})
                 notice.online = online
                 return [notice]
             if about & _IGNORED:
@@ -154,7 +169,7 @@ class MessageDecoder:
             try:
                 if len(line) > MAX_LINE_BYTES:
                     raise RefusedError(LINE_TOO_LONG)
-                fields = self._formats.line(line)
+                fields = self._formats.line(line, topic)
                 if fields is None:
                     problem = "a line is not in the format of the others"
                     continue
@@ -177,7 +192,7 @@ class MessageDecoder:
         if stripped in NO_STATE_WORDS:
             return []
         if formats.value is not None and len(stripped) <= MAX_TEXT_LENGTH and _WORDS.fullmatch(stripped):
-            number = parse_number(stripped)
+            number = NAN if stripped == FAILED_READ_WORD else parse_number(stripped)
             if number is not None:
                 return [Reading(topic, {LONE_VALUE: number})]
             return [Reading(topic, {}, None, {LONE_VALUE: stripped})]

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Final, final
 
-from drivers.formats.ecosystems import LOG_LINE, PLAIN
+from drivers.formats.ecosystems.dialects import PLAIN
+from drivers.formats.ecosystems.lines import LOG_LINE
 from drivers.formats.fields import Fields, Naming
 from drivers.formats.options import DecodeOptions
 from drivers.formats.parser import ByteParser, DocumentParser, LineParser, Parser, TextParser
@@ -67,9 +68,10 @@ class Recogniser:
                     return found
         return None
 
-    def line(self, stripped: str) -> Fields | None:
+    def line(self, stripped: str, topic: str = "") -> Fields | None:
         for parser in self._of_lines:
             if not parser.starts or stripped[0] in parser.starts:
+                parser.topic = topic
                 fields = parser.parse(stripped)
                 if fields is not None:
                     return fields

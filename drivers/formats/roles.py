@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from drivers.formats import ecosystems
-from drivers.formats.ecosystems import Dialect, any_of, is_named
+from drivers.formats.ecosystems import any_of
+from drivers.formats.ecosystems.dialects import Dialect
+from drivers.formats.ecosystems.names import STAMP_FIELDS, is_channel
 from drivers.formats.options import DecodeOptions, matches_any
 from drivers.formats.stamps import TIME_NAMES
 
@@ -49,6 +50,6 @@ def _recognised(name: str, dialect: Dialect) -> int:
         return STAMP
     if last == "time":
         return STAMP_OR_CHANNEL
-    if last in TIME_NAMES or ecosystems.STAMP_FIELDS.fullmatch(last):
+    if last in TIME_NAMES or STAMP_FIELDS.fullmatch(last):
         return SPARE_STAMP
-    return DROPPED if is_named(ecosystems.NOT_CHANNELS, name) else CHANNEL
+    return CHANNEL if is_channel(name) else DROPPED

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from drivers.formats import ecosystems
+from typing import Final
+
+from drivers.formats.ecosystems import topics as known
+from drivers.formats.ecosystems.dialects import PLAIN
 from drivers.formats.options import DecodeOptions, matches_any
 from drivers.formats.roles import CHANNEL, role_of
 
-AVAILABILITY = "availability"
+IGNORED: Final = 1
+HOLDS_VALUE: Final = 2  # a lone value on it is a channel
+ANNOUNCES: Final = 4  # it may say that a device is online or offline
+WRAPS_VALUE: Final = 8
+NULL_AT_REST: Final = 16
 
 
 def ignored_because(topic: str, options: DecodeOptions) -> str:
@@ -14,28 +21,26 @@ def ignored_because(topic: str, options: DecodeOptions) -> str:
     if matches_any(options.ignore, topic):
         return "listed in the source's ignore"
     if matches_any(options.include, topic):
-        return ""
-    if ecosystems.AVAILABILITY_TOPIC.fullmatch(topic):
-        return AVAILABILITY
-    return next((why for why, pattern in ecosystems.IGNORED_TOPICS.items() if pattern.fullmatch(topic)), "")
+        return known.READINGS
+    return next((what for what, pattern in known.CARRIES if pattern.fullmatch(topic)), known.READINGS)
 
 
-def may_announce(topic: str, why_ignored: str) -> bool:
-    """Whether the topic may say that a device is online or offline."""
-    return why_ignored == AVAILABILITY or (not why_ignored and bool(ecosystems.STATUS_TOPIC.fullmatch(topic)))
+def about(topic: str, options: DecodeOptions) -> int:
+    """The bits above that apply."""
+    if why := ignored_because(topic, options):
+        return IGNORED | ANNOUNCES * (why == known.AVAILABILITY)
+    return (
+        HOLDS_VALUE * _holds_value(topic, options)
+        | ANNOUNCES * bool(known.STATUS_TOPIC.fullmatch(topic))
+        | WRAPS_VALUE * bool(options.format == "auto" and known.WRAPS_VALUE.fullmatch(topic))
+        | NULL_AT_REST * bool(known.NULL_AT_REST.fullmatch(topic))
+    )
 
 
-def speaks_for(topic: str) -> str:
-    """The device that such a topic is about."""
-    match = ecosystems.AVAILABILITY_TOPIC.fullmatch(topic) or ecosystems.STATUS_TOPIC.fullmatch(topic)
-    return match[1] if match else ""
-
-
-def holds_value(topic: str, options: DecodeOptions) -> bool:
-    """Whether a lone value on this topic is a channel."""
-    name = ecosystems.value_name(topic)
+def _holds_value(topic: str, options: DecodeOptions) -> bool:
+    name = known.value_name(topic)
     if matches_any(options.include, topic) or matches_any(options.include, name):
         return not matches_any(options.ignore, name)
-    return not ecosystems.NOT_VALUE_TOPICS.fullmatch(topic) and (
-        role_of(name, ecosystems.PLAIN, options) == CHANNEL
-    )
+    if "value" in options.include and known.WRAPS_VALUE.fullmatch(topic):
+        return True
+    return not known.NOT_VALUE_TOPICS.fullmatch(topic) and role_of(name, PLAIN, options) == CHANNEL

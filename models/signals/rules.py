@@ -22,6 +22,7 @@ class Rules:
         unit: str = "",
         diagnostic: bool = False,
         named: bool = False,
+        probe: bool = False,
     ) -> None:
         self.valid_low, self.valid_high = valid
         self.limit_low, self.limit_high = limits
@@ -31,6 +32,7 @@ class Rules:
         self.unit = unit
         self.silent_after = silent_after  # 0 leaves it to the learned rhythm
         self.diagnostic = diagnostic  # what is disabled was so by default
+        self.probe = probe  # it is of a make that sends 999 when the probe is lost
         self.shapes_modes = "mode" not in disabled
         bounded = any(math.isfinite(end) for end in (*valid, *limits))
         self.insisted = bounded or silent_after > 0.0  # the owner has asked for a check of it

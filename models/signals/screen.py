@@ -33,6 +33,8 @@ def problem_with(sent: float, rules: Rules, baseline: Baseline) -> str:
         return NOT_A_NUMBER
     if x < rules.valid_low or x > rules.valid_high:
         return OUTSIDE_VALID
+    if rules.probe and sent == NO_PROBE:
+        return SENTINEL
     return SENTINEL if _is_sentinel(sent, x, rules.scale, baseline) else ""
 
 

@@ -4,44 +4,20 @@ import json
 import math
 import random
 from datetime import datetime
-from functools import reduce
-from operator import xor
 
 import pytest
+from decoding import decode, found, sentence
 from places import FIXTURES
 
-from agent.settings.sources import read_source
-from drivers.formats.ecosystems import is_diagnostic
+from drivers.formats.ecosystems.names import is_diagnostic
 from drivers.formats.messages import MessageDecoder
-from drivers.formats.streams import StreamDecoder
 
 CASES = [json.loads(line) for line in (FIXTURES / "payloads.jsonl").read_bytes().splitlines()]
 MOMENT = 1773477000
 
 
-def decode(topic, payload, **keys):
-    """Readings and refusals. No topic means a serial stream."""
-    refused = []
-    data = payload if isinstance(payload, bytes) else payload.encode()
-    options = read_source({"type": "serial", "port": "p", **keys}).decode_options
-    if topic:
-        return MessageDecoder(lambda _, why: refused.append(why), options).decode(topic, data), refused
-    decoder = StreamDecoder("port", lambda _, why: refused.append(why), options)
-    return decoder.feed(data) + decoder.finish(), refused
-
-
-def found(topic, payload, **keys):
-    readings, refused = decode(topic, payload, **keys)
-    assert refused == []
-    return [(reading.device, reading.values) for reading in readings]
-
-
 def payload_of(case):
     return bytes.fromhex(case["payload_hex"]) if "payload_hex" in case else case["payload"].encode()
-
-
-def sentence(body):
-    return f"${body}*{reduce(xor, body.encode()):02X}\r\n"
 
 
 def block(volts):

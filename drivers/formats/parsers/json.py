@@ -6,9 +6,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar, Final, final
+from typing import ClassVar, Final, cast, final
 
-from drivers.formats.ecosystems import BATCH_KEY, DIALECTS
+from drivers.formats.ecosystems.dialects import BATCH_KEY, DIALECTS, Members
 from drivers.formats.fields import LONE_VALUE, Fields, Naming, numbered
 from drivers.formats.limits import (
     MAX_JSON_BYTES,
@@ -71,7 +71,7 @@ class Json(DocumentParser):
             return self._flatten_each(batch)
         fields = self._flatten(document)
         # A key may have come twice, and the quick decoder keeps only the last.
-        if not many and fields.members < text.count('":'):
+        if not many and 0 < fields.members < text.count('":'):
             fields = self._flatten(load_json(text, _decode_repeats))
         return [fields]
 
@@ -81,8 +81,12 @@ class Json(DocumentParser):
             yield self._flatten(batch.pop())
 
     def _flatten(self, document: object) -> Fields:
-        fields = Fields(self._naming_of(document) if isinstance(document, dict) else self.naming)
-        _add(fields, LONE_VALUE, document, 0)
+        naming = self._naming_of(document) if isinstance(document, dict) else self.naming
+        fields = Fields(naming)
+        if naming.mend is None or naming.mend(cast(Members, document), load_json):
+            _add(fields, LONE_VALUE, document, 0)
+        else:
+            fields.understood = True
         return fields
 
     def _naming_of(self, members: dict[str, object]) -> Naming:

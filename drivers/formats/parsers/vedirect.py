@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from drivers.formats.ecosystems import VEDIRECT_NOT_CHANNELS, VEDIRECT_START
+from drivers.formats.ecosystems.lines import VEDIRECT_NOT_CHANNELS, VEDIRECT_START
 from drivers.formats.fields import Fields, Naming
 from drivers.formats.limits import LINE_TOO_LONG, MAX_LINE_BYTES, RefusedError
 from drivers.formats.parser import ByteParser

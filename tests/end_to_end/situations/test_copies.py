@@ -98,3 +98,23 @@ def test_a_sensor_that_freezes_but_keeps_its_rhythm_is_stuck_and_not_silent(star
     signal = rounded()
     station = play(start(), every(300, 4 * DAY, "hall", lambda t: str(signal(t) if t < 3 * DAY else 20.5)))
     assert [event["kind"] for event in station.alerts()] == ["stuck"]
+
+
+@pytest.mark.parametrize("refresh", [30, 10 * MINUTE])
+def test_a_gateway_that_sends_changes_and_refreshes_everything_keeps_a_full_battery_alive(start, refresh):
+    def busy(name, signal):
+        return every(170, 8 * HOUR, f"gx/{name}", lambda t: str(signal(t)))
+
+    charge = every(130, 4 * HOUR, "gx/charge", lambda t: str(round(50 + t / 300, 1)))
+    changes = [*busy("power", rounded(1)), *busy("volts", rounded(2)), *charge]
+    assert play(start(), changes, republished(changes, range(7, 8 * HOUR, refresh))).alerts() == []
+
+
+def test_a_bridge_that_comes_back_does_not_bring_back_a_device_that_it_has_called_offline(start):
+    door = every(HOUR, DAY, "zigbee2mqtt/door", lambda t: {"contact": t % 7200 == 0})
+    notices = [
+        (DAY, "zigbee2mqtt/door/availability", "offline"),
+        (DAY + 60, "zigbee2mqtt/bridge/state", "online"),
+    ]
+    station = play(start(), door, notices, thermometers("zigbee2mqtt", 2, DAY + HOUR))
+    assert [event["evidence"]["cause"] for event in station.standing("door")] == ["offline"]

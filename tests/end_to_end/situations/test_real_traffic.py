@@ -5,7 +5,7 @@ import random
 import pytest
 from sensors import MINUTE, table
 from simulated import DAY, HOUR, START
-from traffic import every, play, rounded
+from traffic import every, play, rounded, thermometers
 
 
 def told(station):
@@ -172,3 +172,15 @@ def test_limits_apply_to_a_batch_in_any_order(start, order):
 
     station = play(start(table("*", "limits = [-inf, -15]")), every(HOUR, 5 * HOUR, "logger", batch))
     assert told(station) == [("temperature", "limit", 3 * HOUR)]
+
+
+def test_999_from_a_shelly_is_a_lost_probe_even_if_it_never_had_one(start):
+    station = play(start(), every(600, 2 * HOUR, "shellies/shelly1-AA/ext_temperature/0", lambda t: "999"))
+    assert told(station) == [("value", "invalid", 9 * 600)]
+
+
+def test_a_homie_device_that_is_lost_is_reported_within_minutes(start):
+    signal = rounded()
+    level = every(HOUR, DAY, "homie/well/water/level", lambda t: str(signal(t)))
+    station = play(start(), level, [(DAY, "homie/well/$state", "lost")], thermometers("a", 1, DAY + HOUR))
+    assert [(e["kind"], round(e["at"])) for e in station.alerts()] == [("silent", DAY + 5 * MINUTE)]
