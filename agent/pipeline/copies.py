@@ -70,13 +70,14 @@ class Copies:
 
     def is_copy(self, reading: Reading, device: Device, clock: Clock, wired: bool) -> bool:
         repeats = lively = differs = False
-        just_heard = True
+        just_heard = same_moment = True
         stamp = reading.time if reading.time is not None and is_sane(reading.time, clock) else None
         for name, value in reading.values.items():
             channel = device.channels.get(name)
             if channel is not None and channel.last_sent(value):
                 repeats = True
                 just_heard = just_heard and _just_heard(channel, stamp, clock.wall)
+                same_moment = same_moment and channel.stamp >= device.timeline.stamp
                 lively = lively or (channel.baseline.is_lively() and not channel.rules.diagnostic)
             elif channel is not None and channel.rules.diagnostic and not channel.rules.insisted:
                 differs = differs or value == value  # each copy has its own strength, and a cache has none
@@ -89,7 +90,7 @@ class Copies:
             if self._credits:
                 self._credits.pop(device.name, None)
             return False
-        if device.timeline.repeats(reading.time):
+        if same_moment and device.timeline.repeats(reading.time):
             return True
         if stamp is not None and stamp > device.timeline.stamp and not lively:
             return False  # a lively one is more likely to have been stamped again by its gateway

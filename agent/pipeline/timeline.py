@@ -12,6 +12,7 @@ from models.units import DAY, MINUTE
 
 FURTHEST_AHEAD: Final = 5 * MINUTE
 FURTHEST_BEHIND: Final = 31 * DAY
+COARSEST_STAMP: Final = 2.0  # seconds for which a clock that runs may show one time
 LATE_FOR_AT_MOST: Final = 10 * MINUTE  # longer than this, and it is the device's clock that moved
 
 
@@ -36,7 +37,7 @@ class Timeline(Model):
 
     def repeats(self, stamp: float | None) -> bool:
         """Whether this is the newest reading's stamp again, from a clock that has not been seen to stand."""
-        return stamp is not None and stamp == self.stamp and not self.ran_on
+        return stamp is not None and stamp == self.stamp and self.ran_on < COARSEST_STAMP
 
     def unaccounted(self, clock: Clock) -> float:
         """Seconds since the newest reading in which the node was off, or by which its clock stepped."""

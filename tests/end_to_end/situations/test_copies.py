@@ -24,10 +24,11 @@ def test_a_rain_gauge_that_sends_each_packet_several_times_is_missed_when_it_die
     assert DAY / 120 - 10 < count(station, "rtl_433/events/Rain/7/rain_mm") < DAY / 120 + 2 * copies
 
 
-def test_a_second_message_with_other_fields_is_no_copy(start):
+@pytest.mark.parametrize("stamp", ["ts", "seq"], ids=["one stamp", "no stamp"])
+def test_a_second_message_with_other_fields_is_no_copy(start, stamp):
     signal = rounded()
-    air = every(600, DAY, "node", lambda t: {"temperature": signal(t)})
-    station = play(start(), air, every(600, DAY, "node", lambda t: {"battery": 90}, start=1))
+    air = every(600, DAY, "node", lambda t: {"temperature": signal(t), stamp: START + t})
+    station = play(start(), air, every(600, DAY, "node", lambda t: {"battery": 90, stamp: START + t}))
     assert count(station, "node/battery") > 135
 
 
