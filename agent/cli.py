@@ -40,13 +40,23 @@ def main() -> int:
     try:
         return _run(sys.argv[1:])
     except CommandError as error:
-        print(f"driftd: {printable(str(error))}", file=sys.stderr)
-        return error.exit_status
+        return _fail(error)
+    except ImportError as error:
+        from agent.base.libraries import numpy_failure
+
+        if failure := numpy_failure(error):
+            return _fail(failure)
+        raise
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 1
+
+
+def _fail(error: CommandError) -> int:
+    print(f"driftd: {printable(str(error))}", file=sys.stderr)
+    return error.exit_status
 
 
 def _run(words: list[str]) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import lru_cache
 from typing import Final
 from urllib.parse import quote, urlsplit
 
@@ -114,56 +114,26 @@ def check_filter(topic_filter: str) -> None:
 
 def matches(topic_filter: str, topic: str) -> bool:
     """Whether a subscription to `topic_filter` receives `topic`."""
-    return bool(matcher([topic_filter])(topic))
+    return bool(_matcher((topic_filter,))(topic))
 
 
 def matcher(filters: Iterable[str]) -> Callable[[str], object]:
     """A test of whether any of `filters` receives a topic, quick enough for every message."""
-    return re.compile("|".join(map(_pattern, filters)) or "(?!)", re.DOTALL).fullmatch
+    return _matcher(tuple(filters))
 
 
-def _pattern(topic_filter: str) -> str:
+@lru_cache(maxsize=256)
+def _matcher(filters: tuple[str, ...]) -> Callable[[str], object]:
+    return re.compile("|".join(map(pattern, filters)) or "(?!)", re.DOTALL).fullmatch
+
+
+def pattern(topic_filter: str) -> str:
+    """A regular expression, with no groups, for the topics that a filter receives."""
     levels = topic_filter.split("/")
     start = r"(?!\$)" if levels[0] in ("+", "#") else ""  # wildcards do not reach $SYS and the like
     fixed = ["[^/]*" if level == "+" else re.escape(level) for level in levels if level != "#"]
     rest = "" if levels[-1] != "#" else "(?:/.*)?" if fixed else ".*"
     return start + "/".join(fixed) + rest
-
-
-def disjoint_filters(filters: list[str]) -> dict[str, list[str]]:
-    """Filters that share no topic, each with those of `filters` that it stands for.
-
-    A broker may send a copy of a message for each subscription that matches, and copies cannot be told
-    from repeated readings. So filters that overlap become one, which may match more than they did.
-    """
-    groups = {topic_filter: [topic_filter] for topic_filter in filters}
-    while pair := next((pair for pair in combinations(groups, 2) if _overlap(*pair)), None):
-        members = groups.pop(pair[0]) + groups.pop(pair[1])
-        groups.setdefault(_cover(*pair), []).extend(members)
-    return groups
-
-
-def _overlap(first: str, second: str) -> bool:
-    if first.startswith("$") != second.startswith("$"):  # wildcards do not reach $SYS and the like
-        return False
-    ours, theirs = first.split("/"), second.split("/")
-    for our, their in zip(ours, theirs, strict=False):
-        if our == "#" or their == "#":
-            return True
-        if our != their and our != "+" and their != "+":
-            return False
-    return ours[len(theirs) :] + theirs[len(ours) :] in ([], ["#"])  # "a/#" matches "a" too
-
-
-def _cover(first: str, second: str) -> str:
-    """The narrowest filter that matches all that two overlapping filters do."""
-    ours, theirs = first.split("/"), second.split("/")
-    levels: list[str] = []
-    for our, their in zip(ours, theirs, strict=False):
-        if our == "#" or their == "#":
-            return "/".join([*levels, "#"])
-        levels.append(our if our == their else "+")
-    return "/".join(levels if len(ours) == len(theirs) else [*levels, "#"])
 
 
 def topic_safe(name: str) -> str:

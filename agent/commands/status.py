@@ -23,6 +23,11 @@ BARS = "▁▂▃▄▅▆▇█"
 PLAIN_BARS = "_.-~^"
 RANGED = ("measurement", "intermittent", "counter", "angle")  # the kinds of signal that warm up
 READINGS_TO_TELL = 50  # every channel looks constant at first
+REMARKS_ON_FILTERS = {
+    "refused_filters": "it refuses the subscription to",
+    "qos_0_filters": "it grants only QoS 0, and so queues nothing, for",
+    "unheard_filters": "nothing has arrived yet for",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,6 +49,11 @@ def run(options: Namespace) -> None:
     print_table(_overview(status))
     for each in status.get("unmatched", ()):  # a daemon that has not been restarted since an upgrade has none
         print_paragraph(f"Warning: {each['message']}.")
+    for broker in status.get("brokers", ()):
+        if remarks := _remarks(broker):
+            print_paragraph(f"Broker {broker['name']}:")
+            for remark in remarks:
+                print_paragraph(f"{remark[0].upper()}{remark[1:]}.", "  ")
     if status["watched"]:
         print()
         print_table([("DEVICE", "HEARD", "CHANNEL", "KIND", "VALUE", "RECENT", "STATE"), *_channels(status)])
@@ -80,6 +90,17 @@ def _overview(status: dict[str, Any]) -> list[tuple[str, str]]:
         *((f"learner {learner['device']}", _learner(learner)) for learner in status["learners"]),
     ]
     return [row for row in rows if row[1]]
+
+
+def _remarks(broker: dict[str, Any]) -> list[str]:
+    filters = [
+        f"{remark} {', '.join(broker[key])}" for key, remark in REMARKS_ON_FILTERS.items() if broker[key]
+    ]
+    losses = [
+        f"{counted(loss['count'], 'time')}, last at {local_time(loss['last'])}: {loss['detail']}"
+        for loss in broker["losses"]
+    ]
+    return [*broker["limits"], *filters, *losses]
 
 
 def _learner(learner: dict[str, Any]) -> str:

@@ -7,12 +7,15 @@ from typing import Any
 
 from agent.base.version import VERSION
 from agent.control.control_socket import EncodedList
+from agent.daemon.inputs import MqttInput
 from agent.daemon.node import Node
 from agent.incidents.events import SCHEMA, publishable, timestamp
 from agent.incidents.incident import Incident
 from agent.pipeline.device import Device
 from agent.pipeline.states import state_of
 from agent.pipeline.unmatched import unmatched
+from drivers.mqtt.abilities import Feature
+from drivers.mqtt.losses import TOO_LARGE
 from models.synopses.tilted import DAYS, HOURS, MINUTES
 
 MOST_LISTED = 20  # on the status topic, which must fit any broker's packet limit
@@ -23,6 +26,7 @@ LEVELS = {"minutes": MINUTES, "hours": HOURS, "days": DAYS}
 def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]:
     pipeline, upstream = node.pipeline, node.connections.upstream
     registry, incidents = pipeline.registry, pipeline.incidents.open
+    brokers = node.connections.brokers
     return {
         "schema": SCHEMA,
         "state": "online",
@@ -36,6 +40,7 @@ def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]
         "on_probation": len(registry.probation.sightings),
         "skipped": {
             "unreadable": node.connections.intake.refused,
+            "too_large": sum(each.driver.losses.times(TOO_LARGE) for each in brokers),
             "late": pipeline.late,
             "repeated": pipeline.repeated,
             "internal_errors": pipeline.crashes.count,
@@ -49,6 +54,7 @@ def summary(node: Node, most_listed: int | None = MOST_LISTED) -> dict[str, Any]
             {"name": source.name, "up": not source.problem, "problem": source.problem}
             for source in islice(pipeline.silence.sources.values(), most_listed)
         ],
+        "brokers": [_broker(each, most_listed) for each in brokers[:most_listed]],
         "learners": pipeline.learners.report()[:most_listed] if pipeline.learners else [],
         "open_incidents": len(incidents),
         "incidents": [_incident(each) for each in islice(reversed(incidents.values()), most_listed)],
@@ -96,6 +102,27 @@ def histories(node: Node, paths: list[list[str]]) -> dict[str, Any]:
                 {"device": device_name, "channel": name, "expected": channel.expected_range(), **periods}
             )
     return {"time": timestamp(now), "history": found}
+
+
+def _broker(connection: MqttInput, most_listed: int | None) -> dict[str, Any]:
+    def owners(filters: set[str]) -> list[str]:
+        return [each for each in connection.topics if each in filters][:most_listed]
+
+    link = connection.driver
+    limits = [feature.value for feature in Feature if feature in link.lacking]
+    if size := link.withheld_above:
+        limits.append(f"the broker withholds messages larger than {size:,} bytes, and they cannot be counted")
+    return {
+        "name": connection.broker.address,
+        "limits": limits,
+        "refused_filters": link.refused_topics[:most_listed],
+        "qos_0_filters": owners(set(link.downgraded_topics)),
+        "unheard_filters": owners(set(link.unheard_topics).difference(link.refused_topics)),
+        "losses": [
+            {"cause": cause, "count": loss.times, "last": timestamp(loss.last), "detail": loss.detail}
+            for cause, loss in link.losses.items()
+        ],
+    }
 
 
 def _incident(incident: Incident) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from agent.control import status
 from agent.daemon.node import Node
 from agent.daemon.retained import Retained
 from agent.pipeline.states import changed_states
+from drivers.mqtt.abilities import Feature
 
 STATUS_EVERY = 60.0
 STATUS_AT_MOST_EVERY = 1.0
@@ -20,7 +21,7 @@ class Announcer:
         self._node = node
         self._name = node.settings.agent.node
         self._states = Retained()
-        self._status_sent_at = 0.0
+        self._status_sent_at = self._repeat_at = 0.0
         self._status_covers: tuple[object, int] | None = None
 
     def service(self, now: float) -> None:
@@ -29,6 +30,9 @@ class Announcer:
             payload = json.dumps(status.summary(self._node)).encode()
             if upstream.publish(topics.of_node(self._name, "status"), payload, retain=True):
                 self._status_sent_at, self._status_covers = now, self._situation()
+                if Feature.RETAIN in upstream.lacking and now >= self._repeat_at:
+                    self._repeat_at = now + STATUS_EVERY
+                    self._states.repeat()
         for device, state in changed_states(pipeline).items():
             self._states.set(topics.state(self._name, device), state)
         if learners := pipeline.learners:

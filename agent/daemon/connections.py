@@ -17,6 +17,7 @@ from agent.settings.schema import Settings
 from agent.settings.sources import BrokerSettings, MqttSource, SerialSource
 from drivers.broker import Broker
 from drivers.mqtt.link import MqttLink
+from drivers.mqtt.losses import Losses
 
 Plan = list[tuple[Broker, list[MqttSource]]]
 
@@ -45,27 +46,29 @@ class Connections:
         )
         self._sessions = Sessions(node, suffix, pipeline.notes)
         self._pipeline = pipeline
-        self._brokers: list[MqttInput] = []
+        self.brokers: list[MqttInput] = []
         self._ports: dict[SerialSource, SerialInput] = {}
 
     def serves(self, plan: Plan, listeners: dict[str, Listener]) -> bool:
         """Whether the brokers' connections can stay as they are."""
-        return plan == self.plan and listeners.keys() == self._brokers[0].listeners.keys()
+        return plan == self.plan and listeners.keys() == self.brokers[0].listeners.keys()
 
     def set_brokers(self, plan: Plan, listeners: dict[str, Listener]) -> None:
         """Close those that are open first, unless they serve."""
         if self.serves(plan, listeners):
-            self._brokers[0].listeners = listeners
+            self.brokers[0].listeners = listeners
             return
         self.plan = plan
         listening = [listeners, *[{}] * (len(plan) - 1)]
         held = self._sessions.assign(
             [(broker, filters_of(sources, listening[index])) for index, (broker, sources) in enumerate(plan)]
         )
-        self._brokers = [
+        losses = {each.driver.client_id: each.driver.losses for each in self.brokers}
+        self.brokers = [
             MqttInput(
                 broker,
                 held[index],
+                losses.get(held[index].client_id, Losses()),
                 sources,
                 self._pipeline,
                 self.intake,
@@ -74,8 +77,8 @@ class Connections:
             )
             for index, (broker, sources) in enumerate(plan)
         ]
-        self.upstream = self._brokers[0].driver
-        self.inputs = [*self._brokers, *self._ports.values()]
+        self.upstream = self.brokers[0].driver
+        self.inputs = [*self.brokers, *self._ports.values()]
 
     def set_ports(self, settings: Settings) -> None:
         """A port whose table has not changed stays open, since opening it resets most Arduinos."""
@@ -85,11 +88,11 @@ class Connections:
         for source in wanted:
             if source not in self._ports:
                 self._ports[source] = SerialInput(source, self._pipeline, self.intake)
-        self.inputs = [*self._brokers, *self._ports.values()]
+        self.inputs = [*self.brokers, *self._ports.values()]
 
     def acknowledger(self) -> Callable[[], None]:
         """A call that acknowledges what has been received up to now, and nothing later."""
-        marks = [(each.driver, each.driver.received) for each in self._brokers]
+        marks = [(each.driver, each.driver.received) for each in self.brokers]
 
         def acknowledge() -> None:
             for link, received in marks:
@@ -100,7 +103,7 @@ class Connections:
     def close_brokers(self, next_plan: Plan) -> None:
         self.upstream.publish(*self._offline, retain=True)
         staying = {broker.address for broker, _ in next_plan}
-        for each in self._brokers:
+        for each in self.brokers:
             each.driver.close(for_good=each.broker.address not in staying)
 
     def close_ports(self) -> None:

@@ -15,7 +15,8 @@ from agent.settings.sources import MqttSource, SerialSource
 from drivers.broker import Broker, matcher
 from drivers.formats.messages import MessageDecoder
 from drivers.formats.streams import StreamDecoder
-from drivers.mqtt.link import MqttLink
+from drivers.mqtt.choice import link_class
+from drivers.mqtt.losses import Losses
 from drivers.reading import Reading
 
 log = logging.getLogger("driftd")
@@ -39,6 +40,7 @@ class MqttInput:
         self,
         broker: Broker,
         held: Held,
+        losses: Losses,
         sources: Sequence[MqttSource],
         pipeline: Pipeline,
         intake: Intake,
@@ -59,7 +61,10 @@ class MqttInput:
         self.broker = broker
         self.listeners = listeners
         filters = filters_of(sources, listeners)
-        self.driver = MqttLink(broker, held.client_id, filters, self._on_message, will, session=held.session)
+        self.topics = list(dict.fromkeys(filters_of(sources, {})))
+        self.driver = link_class(self.topics)(
+            broker, held.client_id, filters, self._on_message, will=will, session=held.session, losses=losses
+        )
 
     def service(self, now: float) -> bool:
         """Returns whether anything had arrived."""

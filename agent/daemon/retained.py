@@ -22,10 +22,13 @@ class Retained:
             self._payloads[topic] = payload
             self._unsent[topic] = None
 
+    def repeat(self) -> None:
+        self._unsent |= dict.fromkeys(self._payloads)
+
     def send(self, link: MqttLink) -> None:
         if self._connection is not link.connection:
             self._connection = link.connection
-            self._unsent = dict.fromkeys(self._payloads)
+            self.repeat()
         while self._unsent:
             topic = next(iter(self._unsent))
             if not link.publish(topic, self._payloads[topic], retain=True):

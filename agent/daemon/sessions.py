@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent.base.unsaved import Notes
-from drivers.broker import Broker, disjoint_filters
+from drivers.broker import Broker
+from drivers.mqtt.filters import overlap, union
 from drivers.mqtt.session import Session
 
 NOTE = "mqtt_sessions"
@@ -53,7 +54,7 @@ class Sessions:
 
         def likeness(pair: tuple[int, Held]) -> tuple[int, bool, bool]:
             (broker, filters), held = wanted[pair[0]], pair[1]
-            shared = held.session.filters.intersection(disjoint_filters(filters))
+            shared = held.session.filters.intersection(filters)
             return len(shared), held.session.stale != bool(filters), held.username == broker.username
 
         places = [self._place(broker) for broker, _ in wanted]
@@ -66,7 +67,7 @@ class Sessions:
 
     def _inherit(self, index: int, broker: Broker, filters: list[str]) -> Held:
         """The first release kept no record, but its id follows from the configuration."""
-        subscriptions = sorted(disjoint_filters(filters))
+        subscriptions = _as_first_release_merged(filters)
         client_id = self._client_id(index, _checksum(subscriptions))
         return self._hold(client_id, self._place(broker), broker.username, subscriptions, stale=False)
 
@@ -84,8 +85,17 @@ class Sessions:
         """The node's name counts, so that a cloned card with a new name does not share a session."""
         return _checksum([self._node, broker.address, broker.websocket_path.partition("?")[0]])
 
-    def _hold(self, client_id: str, place: str, username: str, filters: list[str], stale: bool) -> Held:
-        return Held(client_id, place, username, Session(filters, stale, self._save))
+    def _hold(
+        self,
+        client_id: str,
+        place: str,
+        username: str,
+        filters: list[str],
+        stale: bool,
+        held: list[str] | None = None,
+        confirmed: bool = False,
+    ) -> Held:
+        return Held(client_id, place, username, Session(filters, stale, self._save, held, confirmed))
 
     def _save(self) -> None:
         rows = [
@@ -95,11 +105,22 @@ class Sessions:
                 "username": held.username,
                 "filters": sorted(held.session.filters),
                 "stale": held.session.stale,
+                "held": sorted(held.session.held),
+                "confirmed": held.session.confirmed,
             }
             for held in self._held
         ]
         if rows != self._notes.get(NOTE):
             self._notes.keep(NOTE, rows)
+
+
+def _as_first_release_merged(filters: list[str]) -> list[str]:
+    """It made one filter of any two that overlapped. The order of merging decides the result."""
+    merged = dict.fromkeys(filters)
+    while pair := next((pair for pair in itertools.combinations(merged, 2) if overlap(*pair)), None):
+        del merged[pair[0]], merged[pair[1]]
+        merged.setdefault(union(*pair))
+    return sorted(merged)
 
 
 def _checksum(parts: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from agent.base import topics
 from agent.base.text import printable
 from agent.base.version import VERSION
 from drivers.broker import topic_safe
+from drivers.topic_limits import USUAL, TopicLimit
 from models.digest import blake2b
 from models.signals.kinds import GROUPS
 
@@ -45,12 +46,17 @@ class Listing(NamedTuple):
     def problem_topic(self) -> str:
         return topics.of_node(self.node, f"problem/{self.id}")
 
-    def config(self, extras: Collection[str], dropped: Collection[str] = ()) -> dict[str, Any]:
+    def config(
+        self, extras: Collection[str], dropped: Collection[str] = (), limit: TopicLimit = USUAL
+    ) -> dict[str, Any]:
         """`extras` names its optional entities, and `dropped` those that Home Assistant should delete."""
         components = {
             key: self._entity(key) | {"unique_id": f"{self.id}_{key}"}
             for key in ("problem", "alert", *extras)
         }
+        for entity in components.values():
+            if "state_topic" in entity:
+                entity["state_topic"] = limit.fit(entity["state_topic"])
         name = f"driftd {self.node}" if self.device is None else self.device
         return {
             "device": {"identifiers": [self.id], "name": printable(name), "manufacturer": "driftd"},

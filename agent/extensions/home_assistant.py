@@ -13,13 +13,18 @@ from agent.daemon.node import Node
 from agent.extensions.discovery import BUTTONS, Listing
 from agent.extensions.extension import Extension
 from agent.incidents.events import INFO, Event
+from drivers.mqtt.abilities import Feature
 from drivers.mqtt.link import MqttLink
+from drivers.topic_limits import NARROW, USUAL
 
 NOTE = "home_assistant"
 PACE = 0.05  # seconds between messages
 LONGEST_BIRTH_WAIT = 2.0  # so that a fleet does not answer at once
 # A removal may be lost with its connection, so it is forgotten only once that has outlived it by this much.
 REMOVAL_SETTLES = 600.0
+# With nothing retained, a state that is sent before Home Assistant has subscribed to it is missed.
+SUBSCRIBES_WITHIN = 5.0
+REPEAT_EVERY = 300.0
 MOST_MESSAGES = 5  # in a problem sensor's attributes
 
 
@@ -35,11 +40,13 @@ class HomeAssistant(Extension):
         self._listed = {Listing(*row[:3]): row[3:] for row in self._notes.get(NOTE, [])}
         self._to_announce: dict[Listing, None] = {}  # ordered sets
         self._to_update: dict[Listing, None] = {}
+        self._to_repeat: dict[Listing, None] = {}
         self._outgoing: deque[tuple[str, object]] = deque()
         self._generation = -1
         self._connection: object = None
         self._send_at = 0.0
-        self._born_again_at = self._settled_at = math.inf
+        self._born_again_at = self._settled_at = self._repeat_at = math.inf
+        self._limit = USUAL
 
     def listeners(self) -> dict[str, Listener]:
         return {f"{self._prefix}/status": self._on_status}
@@ -54,9 +61,15 @@ class HomeAssistant(Extension):
             return
         if self._generation != self.node.pipeline.registry.generation:
             self._take_census()
-        if self._connection is not link.connection or now >= self._born_again_at:
-            self._connection, self._born_again_at = link.connection, math.inf
+        limit = NARROW if Feature.LONG_TOPICS in link.lacking else USUAL
+        if self._connection is not link.connection or self._limit != limit or now >= self._born_again_at:
+            self._connection, self._limit, self._born_again_at = link.connection, limit, math.inf
             self._to_announce |= dict.fromkeys(self._listed)
+        if self._to_announce:
+            self._repeat_at = now + SUBSCRIBES_WITHIN if Feature.RETAIN in link.lacking else math.inf
+        elif now >= self._repeat_at:
+            self._repeat_at = now + REPEAT_EVERY
+            self._to_repeat = dict.fromkeys(self._wanted)
         if self._has_work():
             self._send_next(link, now)
         elif now >= self._settled_at:
@@ -66,7 +79,8 @@ class HomeAssistant(Extension):
     def patience(self, now: float) -> float:
         if not self.node.connections.upstream.up:
             return math.inf
-        return min(self._send_at if self._has_work() else self._settled_at, self._born_again_at) - now
+        due = self._send_at if self._has_work() else min(self._settled_at, self._repeat_at)
+        return min(due, self._born_again_at) - now
 
     def _on_status(self, topic: str, payload: bytes, retained: bool) -> None:
         if payload == b"online" and not retained:  # a retained one comes with a connection, which announces
@@ -100,12 +114,14 @@ class HomeAssistant(Extension):
             self._notes.keep(NOTE, [[*listing, *extras] for listing, extras in listed.items()])
 
     def _has_work(self) -> bool:
-        return bool(self._outgoing or self._to_update or self._to_announce)
+        return bool(self._outgoing or self._to_update or self._to_announce or self._to_repeat)
 
     def _send_next(self, link: MqttLink, now: float) -> None:
         if now < self._send_at:
             return
-        self._send_at, self._settled_at = now + PACE, now + REMOVAL_SETTLES
+        self._send_at = now + PACE
+        if self._to_update or self._to_announce:  # repeats would put it off for ever
+            self._settled_at = now + REMOVAL_SETTLES
         if not self._outgoing:
             self._outgoing += self._next_messages()
         topic, document = self._outgoing[0]
@@ -114,7 +130,7 @@ class HomeAssistant(Extension):
 
     def _next_messages(self) -> list[tuple[str, object]]:
         """A problem sensor that has changed goes ahead of any announcements."""
-        queue = self._to_update or self._to_announce
+        queue = self._to_update or self._to_announce or self._to_repeat
         listing = next(iter(queue))
         del queue[listing]
         extras = self._wanted.get(listing)
@@ -126,8 +142,8 @@ class HomeAssistant(Extension):
         messages: list[tuple[str, object]] = []
         if queue is self._to_announce:
             if dropped := [key for key in self._listed[listing] if key not in extras]:
-                messages.append((listing.config_topic, listing.config(extras, dropped)))
-            messages.append((listing.config_topic, listing.config(extras)))
+                messages.append((listing.config_topic, listing.config(extras, dropped, self._limit)))
+            messages.append((listing.config_topic, listing.config(extras, limit=self._limit)))
         return [*messages, (listing.problem_topic, self._problem(listing))]
 
     def _problem(self, listing: Listing) -> dict[str, object]:

@@ -6,12 +6,14 @@ import secrets
 
 from agent.base import topics
 from agent.base.terminal import note
+from agent.base.text import counted
 from agent.probe.listening import turns
 from agent.probe.recorder import Recorder
 from agent.probe.survey import Survey
 from drivers.broker import Broker, matches
 from drivers.formats.messages import MessageDecoder
-from drivers.mqtt.link import MqttLink
+from drivers.mqtt.choice import link_class
+from drivers.mqtt.losses import TOO_LARGE
 
 MAX_FILTERS = 100
 
@@ -39,11 +41,15 @@ def listen(broker: Broker, filters: list[str], seconds: float, survey: Survey, r
             survey.skip(topic, f"ignored: {decoder.ignored_because(topic) or 'it holds no readings'}")
 
     now = 0.0
-    link = MqttLink(broker, f"driftd-probe-{secrets.token_hex(4)}", filters, hear, persistent=False)
+    link = link_class(filters)(
+        broker, f"driftd-probe-{secrets.token_hex(4)}", filters, hear, persistent=False
+    )
     for now in turns(link, broker.address, seconds):  # noqa: B007 (`hear` reads it)
         link.acknowledge(link.received)
     if link.refused_topics:
         note(f"The broker refused the subscription to {', '.join(link.refused_topics)}; try other --topics.")
+    if loss := link.losses.get(TOO_LARGE):
+        note(f"{counted(loss.times, 'message')} could not be read; last, {loss.detail}.")
 
 
 def propose_filters(survey: Survey, asked: list[str]) -> list[str]:

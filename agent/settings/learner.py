@@ -57,6 +57,12 @@ class LearnerSettings:
                 f"{self.method} needs at least {size(error.needed + 1023 & ~1023)}, and more for wide rows"
             )
             raise SettingError(problem, "memory") from None
+        except ImportError as error:
+            from agent.base.libraries import numpy_failure
+
+            if failure := numpy_failure(error):
+                raise SettingError(str(failure), "method") from None
+            raise
         except ValueError as error:
             raise SettingError(
                 str(error), "settings" if self.method in catalogue.METHODS else "method"

@@ -9,6 +9,7 @@ from agent.base import topics
 from agent.incidents.events import Event
 from agent.state.store import Letter
 from drivers.mqtt.link import MqttLink
+from drivers.topic_limits import USUAL
 
 WINDOW = 100  # letters read ahead from the store
 MOST_UNSAVED = 1000  # letters held while the disk refuses them
@@ -96,6 +97,6 @@ class Outbox:
             self._retry_delay = FIRST_RETRY
         for position, letter in self._window.items():
             if position not in self._sent:
-                if not link.publish(letter.topic, letter.payload.encode(), token=position):
+                if not link.publish(USUAL.fit(letter.topic), letter.payload.encode(), token=position):
                     break
                 self._sent.add(position)

@@ -10,6 +10,7 @@ from drivers.broker import Broker
 
 NO_ANSWER: Final = "the broker does not answer"
 HUNG_UP: Final = "the broker closed the connection"
+SESSION_LOST: Final = "the broker had not kept the session, so what it had queued is lost"
 
 
 def of_error(error: Exception) -> str:
@@ -44,6 +45,10 @@ def of_rebuff(broker: Broker) -> str:
     # TLS 1.3 turns a client's certificate down only after the handshake, so it looks like this too.
     suspects = "cert_file, key_file and the port" if broker.tls else "the url's scheme and port"
     return f"{HUNG_UP} without a word; check {suspects}"
+
+
+def of_disconnect(reason: str, explanation: str) -> str:
+    return f"{HUNG_UP}: {reason.lower()}" + (f" ({explanation[:100]})" if explanation else "")
 
 
 def of_refusal(reason: str) -> str:

@@ -12,6 +12,7 @@ from paho.mqtt.properties import Properties
 from drivers.broker import Broker
 from drivers.mqtt import causes
 from drivers.mqtt.client import client_class
+from drivers.mqtt.will import Will
 
 if TYPE_CHECKING:
     import ssl
@@ -27,8 +28,8 @@ class Dial(threading.Thread):
         self,
         broker: Broker,
         client_id: str,
-        will: tuple[str, bytes] | None,
-        max_packet: int,
+        will: Will | None,
+        max_packet: int | None,
         persistent: bool,
     ) -> None:
         super().__init__(name="mqtt-dial", daemon=True)
@@ -63,13 +64,14 @@ class Dial(threading.Thread):
         if broker.username:
             client.username_pw_set(broker.username, broker.password or None)
         if self._will:
-            client.will_set(*self._will, qos=1, retain=True)
+            self._will.give_to(client)
         if broker.protocol != "5":
             client.connect(broker.host, broker.port, broker.keepalive)
             return
         properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         properties.ReceiveMaximum = _RECEIVE_MAXIMUM
-        properties.MaximumPacketSize = self._max_packet
+        if self._max_packet:
+            properties.MaximumPacketSize = self._max_packet
         properties.SessionExpiryInterval = _SESSION_SECONDS if self._persistent else 0
         client.connect(
             broker.host,
@@ -88,6 +90,8 @@ def _tls_context(broker: Broker) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=broker.ca_file or None)
     except OSError as error:
         raise ValueError(f"cannot use ca_file {broker.ca_file}: {error.strerror}") from error
+    # Python 3.13 turned this on. It refuses an authority with no keyUsage, as Mosquitto's recipe makes.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if broker.cert_file:
         try:
             # Without a password, OpenSSL would wait at the terminal for an encrypted key's.

@@ -4,7 +4,7 @@ from typing import Final
 
 import paho.mqtt
 
-# Before adding one, read its `_handle_publish` and `_in_packet`, and each use of what `deferred` holds back.
+# Before adding one, read each private name that `client` uses, and each use of what `deferred` holds back.
 _CHECKED: Final = ("2.1.", "2.2.")
 
 

@@ -10,9 +10,16 @@ class Session:
     """The owner saves it whenever `on_change` is called, and waits for that before it services a new link."""
 
     def __init__(
-        self, filters: Iterable[str] = (), stale: bool = False, on_change: Callable[[], None] = lambda: None
+        self,
+        filters: Iterable[str] = (),
+        stale: bool = False,
+        on_change: Callable[[], None] = lambda: None,
+        held: Iterable[str] | None = None,
+        confirmed: bool = False,
     ) -> None:
         self.filters = set(filters)  # all that the broker may hold
+        self.held = set(self.filters if held is None else held)  # those under which it has been queueing
+        self.confirmed = confirmed  # the broker has said so; otherwise there may be no session at all
         self.stale = stale  # the broker must discard the session before it is used
         self._on_change = on_change
 
@@ -27,6 +34,16 @@ class Session:
         self.filters.difference_update(filters)
         self._on_change()
 
+    def holds(self, filters: Iterable[str]) -> None:
+        self.held, self.confirmed = set(filters), True
+        self._on_change()
+
+    def restarted(self) -> bool:
+        """The broker has no session. Returns whether it is known to have had one."""
+        had_one = self.confirmed and bool(self.held)
+        self.holds(())
+        return had_one
+
     def discarded(self) -> None:
         self.stale = False
-        self._on_change()
+        self.holds(())

@@ -5,7 +5,9 @@ from urllib.parse import unquote
 import pytest
 from paho.mqtt.client import topic_matches_sub
 
-from drivers.broker import Broker, check_filter, check_topic, disjoint_filters, matcher, matches, topic_safe
+from drivers.broker import Broker, check_filter, check_topic, matcher, matches, topic_safe
+from drivers.mqtt.filters import covers, overlap, overlapping_pairs
+from drivers.topic_limits import NARROW
 
 
 @pytest.mark.parametrize(
@@ -55,24 +57,39 @@ def test_only_wildcards_are_special_in_a_filter():
     assert not matcher([])("")
 
 
-def test_each_wanted_topic_matches_exactly_one_disjoint_filter():
+def test_matching_overlapping_and_covering_agree_with_paho():
     rng = random.Random(1)
     topics = [
         "/".join(levels)
-        for depth in (1, 2, 3)
-        for levels in itertools.product(["a", "b", "$c"], repeat=depth)
+        for depth in (1, 2, 3, 4)
+        for levels in itertools.product(["a", "b", "$c", "d"], repeat=depth)
     ]
-    for _ in range(300):
+    for _ in range(100):
         filters = [
             "/".join([*rng.choices(["a", "b", "$c", "+"], k=rng.randrange(3)), rng.choice("ab+#")])
             for _ in range(rng.randrange(1, 5))
         ]
-        groups = disjoint_filters(filters)
-        assert {member for members in groups.values() for member in members} == set(filters)
-        for merged in groups:
-            check_filter(merged)
-        for topic in topics:
-            wanted = [matches(one, topic) for one in filters]
-            assert wanted == [topic_matches_sub(one, topic) for one in filters]
-            assert bool(matcher(filters)(topic)) == any(wanted)
-            assert any(wanted) <= sum(matches(merged, topic) for merged in groups) <= 1
+        taken = {one: {topic for topic in topics if topic_matches_sub(one, topic)} for one in filters}
+        assert set(filter(matcher(filters), topics)) == set().union(*taken.values())
+        for one in taken:
+            assert {topic for topic in topics if matches(one, topic)} == taken[one]
+        pairs = [set(pair) for pair in overlapping_pairs(filters)]
+        for one, other in itertools.permutations(taken, 2):
+            assert overlap(one, other) == bool(taken[one] & taken[other]) == ({one, other} in pairs)
+            assert not (covers(one, other) and covers(other, one))
+            assert taken[one] == taken[other] or covers(one, other) == (taken[one] > taken[other])
+
+
+def test_a_topic_is_made_to_fit_and_stays_its_own():
+    devices = ["a/b/c/d", "a/b/c/d/e", "a/b/c/d%2Fe".replace("%", "%25"), "a/" * 300]
+    devices += [letter * size + end for letter in "xé" for size in range(110, 240) for end in "12"]
+    fitted = set()
+    for device in devices:
+        wildcard = NARROW.fit(f"driftd/pi/alerts/+/{device}")
+        for group in ("failure", "drift"):
+            topic = NARROW.fit(f"driftd/pi/alerts/{group}/{device}")
+            assert topic.count("/") <= 7 and len(topic.encode()) <= 256
+            assert topic_matches_sub(wildcard, topic)
+            fitted.add(topic)
+    assert len(fitted) == 2 * len(devices)
+    assert {"driftd/pi/alerts/drift/a/b/c/d", "driftd/pi/alerts/drift/a/b/c/d%2Fe"} <= fitted

@@ -1,81 +1,13 @@
 import itertools
 import logging
 import socket
-import time
 
 import pytest
 from rigs import Certificates, Client, Mosquitto, free_port, wait_for
 
-from drivers.broker import Broker
-from drivers.mqtt.link import MqttLink
 from drivers.mqtt.session import Session
 
 both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
-
-
-class Owner:
-    """Stands for the main loop. It skips the link's waits between attempts, and adds them up."""
-
-    def __init__(self, broker, topics, **options):
-        self.messages = []
-        self.results = []
-        self.skipped = 0.0
-        self.acknowledges = True
-        self.link = MqttLink(broker, "driftd-test", list(topics), self._keep, **options)
-
-    def _keep(self, topic, payload, retained):
-        self.messages.append((topic, payload, retained))
-        if payload == b"raise":
-            raise RuntimeError("from the owner")
-
-    @property
-    def now(self):
-        return time.monotonic() + self.skipped
-
-    @property
-    def payloads(self):
-        return [payload for _, payload, _ in self.messages]
-
-    def turn(self):
-        if self.link.fileno() is None:
-            self.skipped += self.link.patience(self.now)
-        self.link.service(self.now)
-        if self.acknowledges:
-            self.link.acknowledge(self.link.received)
-        self.results += self.link.take_results()
-
-    def until(self, predicate):
-        return wait_for(lambda: self.turn() or predicate())
-
-    def send(self, topic, payload=b"x", **options):
-        """Publish, again after each reconnect, and return the refusal or ""."""
-        self.results.clear()
-        while not self.results:
-            self.until(lambda: self.link.publish(topic, payload, token=7, **options))
-            self.until(lambda: self.results or not self.link.up)
-        [(token, refusal)] = self.results
-        assert token == 7
-        return refusal
-
-    def ready(self):
-        self.send("ready")  # answered after the subscription
-        return self
-
-    def problem(self):
-        return self.until(lambda: self.link.problem)
-
-
-@pytest.fixture
-def own():
-    owners = []
-
-    def make(url, topics=("in/#",), options=None, **settings):
-        owners.append(Owner(Broker(url, **settings), topics, **(options or {})))
-        return owners[-1]
-
-    yield make
-    for owner in owners:
-        owner.link.close()
 
 
 @pytest.fixture
@@ -132,10 +64,11 @@ def test_a_late_acknowledgement_does_not_reach_the_next_connection(broker, clien
 @both_protocols
 def test_overlapping_filters_deliver_once_and_only_what_they_match(broker, client, own, protocol):
     owner = own(broker.url, ["in/+/t", "in/a/+", "in/a/t", "in/a/t"], protocol=protocol).ready()
+    client.publish("in/a/t", "first")  # under MQTT 3.1.1, this shows that the broker sends no copies
     for topic in ["in/a/t", "in/a/t", *["in/b/h"] * 30, "in/b/t", "in/a/end"]:
         client.publish(topic, "x")
-    owner.until(lambda: owner.link.received >= 4)
-    assert [topic for topic, _, _ in owner.messages] == ["in/a/t", "in/a/t", "in/b/t", "in/a/end"]
+    owner.until(lambda: owner.link.received >= 5)
+    assert [topic for topic, _, _ in owner.messages] == [*["in/a/t"] * 3, "in/b/t", "in/a/end"]
 
 
 @both_protocols

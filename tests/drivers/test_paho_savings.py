@@ -20,6 +20,8 @@ def random_publish(chance, protocol):
         properties = Properties(PacketTypes.PUBLISH)
         if length := chance.choice([0, 0, 5, 124, 125, 400]):
             properties.ContentType = "x" * length
+        for _ in range(chance.randrange(3)):
+            properties.SubscriptionIdentifier = chance.choice([1, 127, 128, 268_435_455])
         body += properties.pack()
     body += chance.randbytes(chance.choice([0, 1, 60, 2000]))
     flags = 0x30 | chance.choice([0, 8]) | qos << 1 | chance.randrange(2)

@@ -145,7 +145,7 @@ class Station:
 
     def _connect(self, settings):
         pipeline = self._pipeline
-        connections = SimpleNamespace(intake=Intake(), upstream=self._upstream)
+        connections = SimpleNamespace(intake=Intake(), upstream=self._upstream, brokers=[])
         self._node = SimpleNamespace(
             settings=settings, journal=self._journal, pipeline=pipeline, connections=connections
         )

@@ -25,7 +25,9 @@ from agent.settings.sources import BrokerSettings
 from agent.settings.tables import SettingError, fill
 from agent.settings.values import Glob
 from drivers.broker import Broker
+from drivers.mqtt.abilities import Feature
 from drivers.mqtt.link import MqttLink
+from drivers.mqtt.losses import TOO_LARGE
 from models.signals.device_catalogue import KINDS
 from models.signals.kinds import GROUPS
 
@@ -77,19 +79,23 @@ def _follow(broker: Broker, view: FleetView) -> None:
         lambda topic, payload, _retained: heard.append((topic, payload)),
         persistent=False,
     )
-    was_up = False
+    was_up, told = False, set[str]()
     try:
         while True:
             link.service(time.monotonic())
             link.acknowledge(link.received)
             if link.problem and not link.connections:
                 raise CommandError(f"{broker.address}: {link.problem}")
-            if link.refused_topics:
-                raise CommandError(f"the broker refuses the subscription to {', '.join(link.refused_topics)}")
+            if len(link.refused_topics) == len(FILTERS):
+                raise CommandError(f"the broker refuses the subscription to {', '.join(FILTERS)}")
             if link.up != was_up:
                 was_up = link.up
                 lost = f"Lost {broker.address}; retrying. Events are missed until it is back."
                 note(f"Watching {broker.address}. Ctrl-C ends." if link.up else lost)
+            for caveat in _caveats(link):
+                if caveat not in told:
+                    told.add(caveat)
+                    note(caveat)
             view.show(heard)  # not in the link's callback, so that a closed pipe ends the command
             heard.clear()
             fd = link.fileno()
@@ -98,3 +104,15 @@ def _follow(broker: Broker, view: FleetView) -> None:
         pass
     finally:
         link.close()
+
+
+def _caveats(link: MqttLink) -> list[str]:
+    caveats = [f"The broker refuses the subscription to {each}." for each in link.refused_topics]
+    if link.losses.times(TOO_LARGE):
+        caveats.append("Messages that are too large are being skipped.")
+    if Feature.RETAIN in link.lacking:
+        caveats.append(
+            "The broker keeps no retained messages, so nodes appear within a minute, "
+            "and those that are offline already do not."
+        )
+    return caveats

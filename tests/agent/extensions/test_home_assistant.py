@@ -118,7 +118,7 @@ def test_messages_are_paced_and_a_removal_is_repeated_until_it_has_settled():
 
     sent, run = [], Run().play(120, 10, lambda t: {f"d{i}": {"x": t} for i in range(30)})
     link = SimpleNamespace(
-        up=True, connection=object(), publish=lambda *message, retain: not sent.append(message)
+        up=True, lacking=(), connection=object(), publish=lambda *message, retain: not sent.append(message)
     )
     connections = SimpleNamespace(upstream=link)
     extension = HomeAssistant(
