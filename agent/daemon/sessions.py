@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent.base.unsaved import Notes
 from drivers.broker import Broker
@@ -85,17 +85,8 @@ class Sessions:
         """The node's name counts, so that a cloned card with a new name does not share a session."""
         return _checksum([self._node, broker.address, broker.websocket_path.partition("?")[0]])
 
-    def _hold(
-        self,
-        client_id: str,
-        place: str,
-        username: str,
-        filters: list[str],
-        stale: bool,
-        held: list[str] | None = None,
-        confirmed: bool = False,
-    ) -> Held:
-        return Held(client_id, place, username, Session(filters, stale, self._save, held, confirmed))
+    def _hold(self, client_id: str, place: str, username: str, filters: list[str], **rest: Any) -> Held:
+        return Held(client_id, place, username, Session(filters, on_change=self._save, **rest))
 
     def _save(self) -> None:
         rows = [
@@ -107,6 +98,7 @@ class Sessions:
                 "stale": held.session.stale,
                 "held": sorted(held.session.held),
                 "confirmed": held.session.confirmed,
+                "one_copy": held.session.one_copy,
             }
             for held in self._held
         ]

@@ -81,6 +81,8 @@ class Abilities:
             if cure in self._cured:
                 self._learned.add(cure)
                 self._update()
+            else:
+                self._log.warn(f"for one message, after repeated hang-ups: {cure.value}")
             self._cured.add(cure)
             self._doubts[cure] = _DOUBTS - 1
 

@@ -8,6 +8,7 @@ from typing import Final
 
 from drivers.broker import matcher
 from drivers.mqtt.filters import overlapping_pairs
+from drivers.mqtt.session import Session
 
 _MOST_REMEMBERED: Final = 1000
 _TOGETHER_SECONDS: Final = 0.2  # a broker sends the copies of a message one after the other
@@ -37,7 +38,7 @@ class Copies:
     until a run that is too short for its subscriptions shows that this broker sends none.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         self.possible = False  # while not, `is_copy` need not be asked
         self.now = 0.0
         self._current: _Matchers = []
@@ -50,7 +51,8 @@ class Copies:
         self._runs = OrderedDict[int, _Run]()
         self._retained: set[int] = set()
         self._short_in_backlog = 0
-        self._sends_one = 0  # runs for which that is still believed
+        self._session = session
+        self._sends_one = _TRUSTED_RUNS if session.one_copy else 0  # runs for which that is still believed
 
     @property
     def due(self) -> float:
@@ -147,6 +149,7 @@ class Copies:
             self._short_in_backlog += 1
         else:
             self._sends_one = _TRUSTED_RUNS
+        self._session.sends_one_copy(self._sends_one > 0)
 
 
 def _overlapping(filters: Collection[str]) -> _Matchers:

@@ -20,12 +20,18 @@ _SMALLEST_WINDOW: Final = 10  # of unacknowledged messages, past which a broker 
 
 class Inbox:
     def __init__(
-        self, filters: list[str], on_message: OnMessage, max_packet: int, log: LinkLog, lost: losses.Losses
+        self,
+        filters: list[str],
+        on_message: OnMessage,
+        max_packet: int,
+        copies: Copies,
+        log: LinkLog,
+        lost: losses.Losses,
     ) -> None:
         self.received = 0
         self.redelivered = False  # of the message being handed over
         self.unheard = set(filters)  # filters that nothing has matched yet
-        self.copies = Copies()
+        self.copies = copies
         self.unacked: deque[tuple[int, int]] = deque()  # (`received` at the time, packet id)
         self._on_message = on_message
         self.max_packet = max_packet

@@ -9,6 +9,7 @@ from drivers.link_log import STABLE_SECONDS, LinkLog
 from drivers.mqtt import causes
 from drivers.mqtt.abilities import Abilities, Feature
 from drivers.mqtt.connection import IDLE_SECONDS, SOON_SECONDS, Connection, Parts
+from drivers.mqtt.copies import Copies
 from drivers.mqtt.dial import Dial
 from drivers.mqtt.handshake import AGAIN, Handshake
 from drivers.mqtt.inbox import Inbox, OnMessage
@@ -54,7 +55,7 @@ class MqttLink:
             broker, client_id, Will(*will) if will else None, session, lasts, log, self.losses
         )
         self._abilities = Abilities(broker.host, log)
-        self._inbox = Inbox(topics, on_message, max_packet, log, self.losses)
+        self._inbox = Inbox(topics, on_message, max_packet, Copies(session), log, self.losses)
         self._subscriber = Subscriber(topics, session, log)
         self._publisher = Publisher(self._abilities, log, self.losses)
         self._retries = Retries()

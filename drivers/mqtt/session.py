@@ -16,10 +16,12 @@ class Session:
         on_change: Callable[[], None] = lambda: None,
         held: Iterable[str] | None = None,
         confirmed: bool = False,
+        one_copy: bool = False,
     ) -> None:
         self.filters = set(filters)  # all that the broker may hold
         self.held = set(self.filters if held is None else held)  # those under which it has been queueing
         self.confirmed = confirmed  # the broker has said so; otherwise there may be no session at all
+        self.one_copy = one_copy  # it has been seen to send one copy for subscriptions that overlap
         self.stale = stale  # the broker must discard the session before it is used
         self._on_change = on_change
 
@@ -37,6 +39,11 @@ class Session:
     def holds(self, filters: Iterable[str]) -> None:
         self.held, self.confirmed = set(filters), True
         self._on_change()
+
+    def sends_one_copy(self, believed: bool) -> None:
+        if believed != self.one_copy:
+            self.one_copy = believed
+            self._on_change()
 
     def restarted(self) -> bool:
         """The broker has no session. Returns whether it is known to have had one."""

@@ -17,6 +17,7 @@ from drivers.link_log import LinkLog
 from drivers.mqtt.filters import covers, overlapping_pairs
 from drivers.mqtt.receipts import ask_for_receipt
 from drivers.mqtt.session import Session
+from drivers.topic_limits import NARROW
 
 _FILTERS_A_PACKET: Final = 8  # AWS IoT hangs up on more
 _LARGEST_IDENTIFIER: Final = 268_435_455
@@ -75,7 +76,8 @@ class Subscriber:
 
     def service(self, client: Client, now: float) -> None:
         if now >= self._pardon_at and self.settled:
-            self._pardon_at, self.one_by_one, self.settled = math.inf, True, False
+            self._pardon_at = now + _PARDON_SECONDS if self._strikes else math.inf
+            self.one_by_one, self.settled = True, False
             self._granted = {each: qos for each, qos in self._granted.items() if each not in self._strikes}
             self._advance(client)
 
@@ -93,7 +95,8 @@ class Subscriber:
             self._strikes[suspect] += 1
             if self._strikes[suspect] >= _STRIKES:
                 self._pardon_at = now + _PARDON_SECONDS
-                self._log.warn(f"the broker refused the subscription to {suspect}: it hangs up on it")
+                cure = "see its ACL" if NARROW.fit(suspect) == suspect else "try a shorter one that ends in #"
+                self._log.warn(f"the broker hangs up on the subscription to {suspect}; {cure}")
         self.one_by_one |= bool(unanswered)
         self._subscribing.clear()
         return bool(unanswered)
@@ -135,7 +138,9 @@ class Subscriber:
         refused = {each for each, qos in self._granted.items() if qos is None}
         needed = [each for each, wider in self._covered_by.items() if wider <= refused]
         if unasked := [each for each in needed if each not in self._granted]:
-            self._subscribe(client, unasked[:1] if self.one_by_one else unasked)
+            self._subscribe(
+                client, [min(unasked, key=self._strikes.__getitem__)] if self.one_by_one else unasked
+            )
             return
         self.settled, self.one_by_one = True, False
         self.refused = [each for each in needed if each in refused]

@@ -63,6 +63,16 @@ def test_a_device_that_only_ever_says_one_thing_is_heard_each_time(site):
         owner.turn()
 
 
+def test_what_was_learned_of_a_broker_outlasts_a_restart(site):
+    session = Session()
+    owner = site.start(CROSSING, session=session)
+    site.send("ab")
+    assert site.read(owner) == "ab"
+    owner.link.close()
+    site.send("cccc")
+    assert site.read(site.start(CROSSING, session=session)) == "cccc"
+
+
 def test_a_retained_message_comes_once(site):
     site.send("a", retain=True)
     assert site.read(site.start(CROSSING)) == "a"
@@ -129,7 +139,7 @@ def test_a_filter_that_ends_the_connection_costs_no_other_and_is_tried_again(bro
 
 
 def test_identifiers_settle_copies_that_come_in_any_order_or_together():
-    copies = Copies()
+    copies = Copies(Session())
     copies.subscribed(["a/+", "+/b"], crowded=False)
 
     def new(*messages):
@@ -143,7 +153,7 @@ def test_identifiers_settle_copies_that_come_in_any_order_or_together():
 
 
 def test_one_lost_copy_does_not_double_everything_for_good():
-    copies = Copies()
+    copies = Copies(Session())
     copies.subscribed(["a/+", "+/b"], crowded=False)
     copies.is_copy("a/b", b"alone", False, ())
     read = [sum(not copies.is_copy("a/b", b"%d" % n, False, ()) for _ in range(2)) for n in range(40)]
