@@ -115,7 +115,8 @@ class Mosquitto:
         if self.process is not None:
             self.process.send_signal(how)
             self.resume()
-            self.process.wait(20)
+            # Mosquitto can overlook a signal that comes just as it starts.
+            wait_for(lambda: self.process.send_signal(how) or self.process.poll() is not None)
             self.process = None
 
     def __enter__(self):
