@@ -10,6 +10,7 @@ from drivers.mqtt.inbox import OnMessage
 from drivers.mqtt.link import MqttLink
 
 _EVERY_SECONDS: Final = 25.0  # so that one can be lost
+_REFRESH_SECONDS: Final = 300.0  # or a full battery, whose charge does not change, would look dead
 _MOST_PORTALS: Final = 64
 _PORTAL_ID: Final = re.compile("[0-9a-fA-F]{12}")
 _SERIAL: Final = "system/0/Serial"  # retained by every GX, awake or not
@@ -21,7 +22,8 @@ _CHANGES_ONLY: Final = b'{"keepalive-options":["suppress-republish"]}'
 @dataclass
 class _Portal:
     due: float = -math.inf
-    payload: bytes = b""  # asks for every value
+    refresh_due: float = -math.inf
+    sends_changes: bool = False
 
 
 class VictronLink(MqttLink):
@@ -54,8 +56,13 @@ class VictronLink(MqttLink):
             self._asked_on = self.connection
             self._portals = {name: _Portal() for name in self._portals}
         for name, portal in self._portals.items():
-            if now >= portal.due and self.publish(f"R/{name}/keepalive", portal.payload):
+            everything = not portal.sends_changes or now >= portal.refresh_due
+            if now >= portal.due and self.publish(
+                f"R/{name}/keepalive", b"" if everything else _CHANGES_ONLY
+            ):
                 portal.due = now + _EVERY_SECONDS
+                if everything:
+                    portal.refresh_due = now + _REFRESH_SECONDS
 
     def _hear(self, topic: str, payload: bytes, retained: bool) -> None:
         if not topic.startswith(("N/", "R/")) or self._heed(topic, payload):
@@ -72,5 +79,5 @@ class VictronLink(MqttLink):
             if is_gx and len(self._portals) < _MOST_PORTALS:
                 self._portals[name] = _Portal()
         elif path == _REPUBLISHED:
-            portal.payload = _CHANGES_ONLY
+            portal.sends_changes = True
         return path not in (_SERIAL, _REPUBLISHED) or bool(self._is_owners(topic))

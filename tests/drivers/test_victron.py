@@ -27,7 +27,9 @@ def two_rounds(owner):
 @pytest.mark.parametrize(
     "wanted", ["#", "N/#", "N/+/battery/#", f"N/{PORTAL}/#", f"N/{PORTAL}/battery/+/Dc/#"]
 )
-def test_a_gx_is_asked_for_everything_and_then_for_changes(broker, own, wanted, protocol):
+def test_a_gx_is_asked_for_everything_then_for_changes_and_later_for_everything(
+    broker, own, wanted, protocol
+):
     with Gx(broker) as gx:
         owner = own(broker.url, [wanted], protocol=protocol, keepalive=3600)
         two_rounds(owner)
@@ -35,6 +37,8 @@ def test_a_gx_is_asked_for_everything_and_then_for_changes(broker, own, wanted, 
         assert (first, topic) == ((KEEPALIVE, b""), KEEPALIVE)
         assert json.loads(payload) == {"keepalive-options": ["suppress-republish"]}
         assert all(matches(wanted, topic) and topic[0] == "N" for topic, _, _ in owner.messages)
+        owner.skipped += 300
+        owner.until(lambda: gx.requests[2:] == [first])
 
 
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
