@@ -4,7 +4,10 @@ from argparse import ArgumentParser, Namespace
 
 from agent.base import topics
 from agent.commands.options import names
-from drivers.recordings.hints import Hints
+from agent.settings.schema import Settings
+from agent.settings.sources import MqttSource, SerialSource
+from drivers.broker import matcher
+from drivers.recordings.hints import Hints, Sources
 from drivers.recordings.recording import Recording
 from drivers.recordings.times import UNITS
 
@@ -16,8 +19,15 @@ def add_recording(parser: ArgumentParser) -> None:
     add("--time-unit", type=str.lower, choices=list(UNITS), help="what a time that is a plain number counts")
     add("--dates", type=str.lower, choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
     add("--decimal", type=str.lower, choices=("comma", "point"), help="the decimal mark")
-    add("--device", metavar="COLUMN", help="the column that names each row's device")
+    add("--device", metavar="A,B", type=names, help="the columns that name each row's device")
 
 
-def open_recording(options: Namespace) -> Recording:
-    return Recording(options.file, Hints(*(vars(options)[name] for name in Hints._fields)), (topics.ROOT,))
+def open_recording(options: Namespace, settings: Settings | None = None) -> Recording:
+    """A capture is decoded as the sources in `settings` would decode it."""
+    tables = settings.source if settings else ()
+    sources = Sources(
+        [(matcher(each.topics), each.decode_options) for each in tables if isinstance(each, MqttSource)],
+        {each.title: each.decode_options for each in tables if isinstance(each, SerialSource)},
+    )
+    hints = Hints(*(vars(options)[name] for name in Hints._fields))
+    return Recording(options.file, hints, (topics.ROOT,), sources)

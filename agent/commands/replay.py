@@ -18,6 +18,7 @@ from itertools import islice
 from agent.base.errors import UsageError
 from agent.base.terminal import note
 from agent.base.text import counted
+from agent.commands.account import Account
 from agent.commands.options import add_config, add_json, given_options, names
 from agent.commands.outputs import add_report, check_output
 from agent.commands.printer import EventPrinter
@@ -69,11 +70,13 @@ def run(options: Namespace) -> None:
     playback = Playback(settings, "recording", collector or printer)
     try:
         with (
-            open_recording(options) as recording,
+            open_recording(options, settings) as recording,
             predictions.written(recording, playback.pipeline)
             if predictions
             else nullcontext(iter(recording)) as readings,
         ):
+            account = Account(recording)
+            readings = account.follow(readings)
             if collector:
                 readings = collector.follow(readings, playback.pipeline)
             while playback.play(islice(readings, ROWS_A_STEP), recording.capture):
@@ -84,11 +87,12 @@ def run(options: Namespace) -> None:
         printer.bar.hide()
     tally, *notes = _notes(recording, playback.pipeline, printer)
     notes += [f"{each}." for each in unmatched(settings, playback.pipeline)]
-    for line in (tally, *notes):
+    how_read = list(account.lines(playback))
+    for line in (*how_read, tally, *notes):
         note(line)
     if collector:
         title = f"Replay of {os.path.basename(source)}"
-        page.write(collector.report(title, playback.pipeline, notes), options.report)
+        page.write(collector.report(title, playback.pipeline, how_read + notes), options.report)
 
 
 def _settings(options: Namespace) -> Settings:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Final, Protocol, final
 
@@ -30,6 +31,7 @@ class Playback:
         self.pipeline = Pipeline(settings, Clock(0.0, 0.0), RUN)
         self._source = self.pipeline.add_source(source)
         self._on_event = on_event
+        self.earliest, self.latest = math.inf, -math.inf  # of the readings' times
         self._late_rows = 0
         self._tidy_at = DAY
 
@@ -62,6 +64,7 @@ class Playback:
 
     def _move_clock(self, wall: float) -> None:
         clock = self.pipeline.clock
+        self.earliest, self.latest = min(self.earliest, wall), max(self.latest, wall)
         if not self.pipeline.readings:
             clock.start(wall)
         elif wall >= clock.wall:

@@ -6,14 +6,17 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Final, final
 
 from drivers.formats.messages import MessageDecoder
+from drivers.formats.options import DecodeOptions
 from drivers.formats.streams import StreamDecoder
 from drivers.reading import Reading
+from drivers.recordings.dates import Spelling
 from drivers.recordings.errors import RowError
+from drivers.recordings.hints import Sources
 from drivers.recordings.kinds import ARRIVAL
 from drivers.recordings.lines import check_length
 from drivers.recordings.mending import Mender, Stamped
@@ -43,16 +46,22 @@ def _is_unstamped(row: Stamped) -> bool:
 
 @final
 class Capture:
-    def __init__(self, counts: RowCounts, own_topics: tuple[str, ...], keep: list[str] | None) -> None:
+    def __init__(
+        self, counts: RowCounts, own_topics: tuple[str, ...], sources: Sources, keep: list[str] | None
+    ) -> None:
         self._keep = {name.lower() for name in keep or ()}
         self.arrival: float | None = None  # of the latest reading
         self._line = 0  # being decoded
         self._stamp = math.nan  # the latest that was read, which may be further on
         self._counts = counts
         self._own_topics = own_topics
-        self._times = Times([0], "ymd", "")
-        self._messages = MessageDecoder(self._refuse)
-        self._ports: dict[str, StreamDecoder] = {}
+        self._port_options: Mapping[str, DecodeOptions] = sources.ports
+        self._times = Times(Spelling([0], "ymd"))
+        self._routes: list[tuple[Callable[[str], object], MessageDecoder]] = [
+            (takes, MessageDecoder(self._refuse, options)) for takes, options in sources.topics
+        ]
+        self._any_topic = None if self._routes else MessageDecoder(self._refuse)
+        self.ports: dict[str, StreamDecoder] = {}
 
     def readings(self, lines: Iterator[str]) -> Iterator[Reading]:
         for unstamped, records in groupby(self._records(lines), _is_unstamped):
@@ -95,8 +104,8 @@ class Capture:
             self._counts.leave_out(record.left_out)
             return []
         if not record.is_serial:
-            readings = self._messages.decode(record.name, record.data)
-        elif record.name in self._ports or len(self._ports) < _MOST_PORTS:
+            readings = self._decode_message(record.name, record.data)
+        elif record.name in self.ports or len(self.ports) < _MOST_PORTS:
             readings = self._port(record.name).feed(record.data)
         else:
             self._counts.skip(line, f"more than {_MOST_PORTS} serial ports")
@@ -109,6 +118,15 @@ class Capture:
                     reading.time += arrival - record.stamp
         self._counts.rows += len(readings)
         return readings
+
+    def _decode_message(self, topic: str, payload: bytes) -> list[Reading]:
+        if self._any_topic is not None:
+            return self._any_topic.decode(topic, payload)
+        for takes, decoder in self._routes:
+            if takes(topic):
+                return decoder.decode(topic, payload)
+        self._counts.leave_out("messages on topics that no [[source]] subscribes to")
+        return []
 
     def _narrowed(self, reading: Reading) -> Reading:
         if self._keep:
@@ -155,9 +173,9 @@ class Capture:
         return _Record(self._stamp, topic, payload.encode(errors="replace"), False, left_out)
 
     def _port(self, name: str) -> StreamDecoder:
-        if name not in self._ports:
-            self._ports[name] = StreamDecoder(name, self._refuse)
-        return self._ports[name]
+        if name not in self.ports:
+            self.ports[name] = StreamDecoder(name, self._refuse, self._port_options.get(name))
+        return self.ports[name]
 
     def _refuse(self, device: str, reason: str) -> None:
         self._counts.skip(self._line, f"{device[:80]}: {reason}")

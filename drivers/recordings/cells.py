@@ -11,10 +11,13 @@ from typing import Final, final
 
 from drivers.recordings.errors import RowError
 from drivers.recordings.lines import MAX_ROW_LENGTH
+from drivers.recordings.numbers import CONTROLS
 
 SPACES: Final = " "  # as a delimiter, any run of them
 WIDE_SPACES: Final = "  "  # two or more, where a cell may hold one
 JOINED: Final = "\r"  # blank, and unlike any real line
+EMPTY: Final = ' \t,;|"'
+RULE: Final = EMPTY + "-=+:`"  # a line drawn under a header or around a table
 _MOST_BREAKS: Final = 50  # in one row
 _QUOTED: Final = re.compile(r'(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])')
 _LETTER: Final = re.compile(r"[^\W\d]")
@@ -53,7 +56,7 @@ def whole_rows(lines: Iterator[str]) -> Iterator[str]:
     """
     for line in lines:
         if '"' not in line or line.count('"') % 2 == 0:
-            yield line
+            yield line.rstrip(CONTROLS) if line and ord(line[-1]) < 32 else line
             continue
         held = [line]
         while held:

@@ -1,17 +1,30 @@
 """The usual spellings of a date and a time of day."""
 
 import re
-from datetime import datetime
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+from drivers.recordings.zones import HOURS
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?|(?=\s*[ap]))"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>z|utc|gmt)?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    rf"\s*(?:(?P<half>[ap])(?:\.?m\.?|\b))?\s*(?P<zone>z|{'|'.join(HOURS)})?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?"
 )
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DATE = rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{_PART}([-/., ]+){_PART}[-/., ]+{_PART}\.?"
 CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 STAMP = re.compile(rf"{_DATE}(?:(?:[t_,\s-]+|\sat\s){_CLOCK})?", re.IGNORECASE)
+
+
+class Spelling(NamedTuple):
+    """How a table writes its times."""
+
+    columns: list[int]  # one, or the date's and the time of day's; then perhaps the zone's
+    order: str = ""  # of day, month and year, where the dates leave it open
+    unit: str = ""  # of a plain number
+    zone: tzinfo | None = None  # of a time that has none of its own; None is local
+    example: str = ""  # the first of them
 
 
 def parse_date(cell: str, order: str) -> datetime | None:
@@ -40,7 +53,7 @@ def iso_clock(match: re.Match[str]) -> str:
     hour = int(match["hour"] or 0)
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"] in "pP" else 0)
-    zone = match["offset"] or ("Z" if match["zone"] else "")
+    zone = match["offset"] or (f"{HOURS.get(match['zone'].upper(), 0):+03}" if match["zone"] else "")
     return f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}.{match['part'] or 0}{zone}"
 
 

@@ -8,13 +8,14 @@ from typing import Final, final
 
 from drivers.formats.limits import MAX_FIELDS, MAX_NESTING
 from drivers.recordings.errors import RowError, checked_name
+from drivers.recordings.numbers import BLANK
 
 _decode: Final = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
 
 
 def _object(line: str) -> dict[str, object]:
     """Numbers stay as they were written, since a label's spelling matters."""
-    text = line.strip()
+    text = line.strip(BLANK)
     try:
         record, end = _decode(text)
     except (ValueError, RecursionError):
@@ -56,6 +57,9 @@ class JsonRows:
         else:
             cell = "" if value is None else "true" if value else "false"
         place = self._places.get(name)
+        while name in new if place is None else row[place]:  # `a.b` beside `b` inside `a`
+            name += " (2)"
+            place = self._places.get(name)
         if place is None:
             new[name] = cell
         else:

@@ -30,10 +30,11 @@ class Lines:
         try:
             raw = io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path)
             self._file = io.BufferedReader(raw, _BUFFER_BYTES)
-            self._text = _open_text(self._file)
+            self._text: io.TextIOBase = _open_text(self._file)
         except OSError as error:
             raise RecordingError(f"cannot read {self.name}: {error.strerror}") from None
-        self._unseen = _read(self._text, self.name)
+        self.unended = ""  # the last line, once it is known to have no ending
+        self._unseen = self._read()
         self._seen = Spool()
         status = os.fstat(self._file.fileno())
         self._size = status.st_size if stat.S_ISREG(status.st_mode) else 0
@@ -58,6 +59,19 @@ class Lines:
         self._seen.close()
         self._text.close()
         self._file.close()
+
+    def _read(self) -> Iterator[str]:
+        readline = self._text.readline
+        try:
+            while line := readline(MAX_ROW_LENGTH + 1):
+                rest = line
+                while len(rest) > MAX_ROW_LENGTH and not rest.endswith("\n"):
+                    rest = readline(MAX_ROW_LENGTH + 1)
+                if not rest.endswith("\n"):
+                    self.unended = line
+                yield line.removesuffix("\n")
+        except (OSError, EOFError, zlib.error) as error:
+            raise RecordingError(f"cannot read {self.name} to its end: {error}") from None
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:
@@ -87,15 +101,3 @@ def _open_text(file: io.BufferedReader[io.FileIO]) -> io.TextIOBase:
     import gzip
 
     return io.TextIOWrapper(gzip.GzipFile(fileobj=file), encoding="utf-8-sig", errors="replace")
-
-
-def _read(text: io.TextIOBase, name: str) -> Iterator[str]:
-    readline = text.readline
-    try:
-        while line := readline(MAX_ROW_LENGTH + 1):
-            rest = line
-            while len(rest) > MAX_ROW_LENGTH and not rest.endswith("\n"):
-                rest = readline(MAX_ROW_LENGTH + 1)
-            yield line.removesuffix("\n")
-    except (OSError, EOFError, zlib.error) as error:
-        raise RecordingError(f"cannot read {name} to its end: {error}") from None

@@ -11,9 +11,10 @@ from drivers.formats.limits import MAX_FIELDS
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.numbers import MISSING
+from drivers.recordings.plan import Plan, is_channel
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
-from drivers.recordings.table import DEVICE, Column
+from drivers.recordings.table import Column, device_of
 
 _NO_STATE: Final = MISSING | {"", "unavailable", "unknown"}
 _MOST_GATHERED: Final = 16_384  # values
@@ -22,25 +23,23 @@ _MOST_SERIES: Final = 4096
 
 @final
 class _Series:
-    def __init__(self, device: str, column: Column, wanted: bool) -> None:
+    def __init__(self, device: str, column: Column, left_out: str) -> None:
         self.device = device
         self.column = column
-        self.wanted = wanted
+        self.left_out = left_out  # what its rows are, if they are not wanted
 
 
 @final
 class LongTable:
-    """`device`, `channel` and `value` are columns, or -1. With no channel, each device has one value.
+    """`chosen` names the channels to keep or, where each device has one value, the devices."""
 
-    `wanted` has the channels to keep in lower case, or else the devices. If it is empty, all are kept.
-    """
-
-    def __init__(self, device: int, channel: int, value: int, mark: str, wanted: set[str]) -> None:
-        self._device = device
-        self._channel = channel
-        self._value = value
+    def __init__(self, plan: Plan, names: list[str], mark: str, chosen: list[str] | None) -> None:
+        self._tags: list[int] = plan.tags
+        self._channel: int = plan.channel
+        self._value: int = plan.values[0]
+        self._unit: int = plan.unit
         self._mark = mark
-        self._wanted = wanted
+        self._chosen = {name.lower() for name in chosen or ()}
         self._series: dict[tuple[str, str], _Series] = {}
 
     def readings(self, rows: Iterator[Row], timed: bool, counts: RowCounts) -> Iterator[Reading]:
@@ -59,7 +58,8 @@ class LongTable:
                 reading, now, count = None, time, 0
             if reading is None:
                 reading = gathered[series.device] = Reading(series.device, {}, time if timed else None)
-            series.column.add(cells[self._value].strip(), self._mark, reading)
+            unit = "" if self._unit < 0 else cells[self._unit].strip()[:16]
+            series.column.add(cells[self._value].strip(), unit, self._mark, reading)
             count += 1
             counts.rows += 1
         for each in gathered.values():
@@ -67,26 +67,32 @@ class LongTable:
 
     def _series_of(self, cells: list[str], line: int, counts: RowCounts) -> _Series | None:
         """None for a row that is counted in the counts instead."""
-        device = DEVICE if self._device < 0 else cells[self._device].strip()
+        device = device_of(cells, self._tags)
         channel = LONE_VALUE if self._channel < 0 else cells[self._channel].strip()
         series = self._series.get((device, channel))
         if series is None:
-            wanted = not self._wanted or (device if self._channel < 0 else channel).lower() in self._wanted
             try:
-                series = _Series(checked_name(device), Column(self._value, checked_name(channel)), wanted)
+                column = Column(self._value, checked_name(channel))
+                series = _Series(checked_name(device), column, self._left_out(device, channel))
             except RowError as error:
                 counts.skip(line, str(error))
                 return None
             if len(self._series) == _MOST_SERIES:
                 self._series.clear()
             self._series[device, channel] = series
-        if not series.wanted:
-            counts.leave_out("rows that --columns does not name")
+        if series.left_out:
+            counts.leave_out(series.left_out)
         elif cells[self._value].strip().lower() in _NO_STATE:
             counts.leave_out("unavailable or unknown states")
         else:
             return series
         return None
+
+    def _left_out(self, device: str, channel: str) -> str:
+        if not self._chosen:
+            return "" if is_channel(channel) else "ids, addresses and clocks"
+        is_chosen = (device if self._channel < 0 else channel).lower() in self._chosen
+        return "" if is_chosen else "rows that --columns does not name"
 
 
 def _has_no_room(reading: Reading | None, channel: str) -> bool:

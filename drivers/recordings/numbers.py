@@ -9,7 +9,10 @@ from typing import Final
 from drivers.formats.values import parse_number
 
 MISSING: Final = frozenset(("null", "na", "n/a", "#n/a", "<na>", "\\n"))
-MISSING_NUMBER: Final = MISSING | {"none", "-", "--", "\u2013", "\u2014", "?"}  # elsewhere, a state's name
+# Elsewhere than among numbers, these may be the name of a state.
+MISSING_NUMBER: Final = MISSING | {"none", "-", "--", "---", "------", "--.-", "\u2013", "\u2014", "?"}
+CONTROLS: Final = "".join([chr(code) for code in range(32) if chr(code) != "\t"])
+BLANK: Final = CONTROLS + " \t"
 _GROUPED: Final = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),

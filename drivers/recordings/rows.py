@@ -3,69 +3,81 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from typing import Final, final
+from typing import final
 
-from drivers.recordings.cells import JOINED, Splitter
+from drivers.recordings.cells import EMPTY, JOINED, RULE, Splitter
 from drivers.recordings.errors import RowError
+from drivers.recordings.header import Header, column_names, is_header
 from drivers.recordings.json_rows import JsonRows
-from drivers.recordings.lines import check_length
+from drivers.recordings.lines import Lines, check_length
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
-Row = tuple[float, int, list[str]]  # the time, the line's number and the cells
-
-EMPTY: Final = ' \t,;|"'
-RULE: Final = EMPTY + "-=+:`"  # a line drawn under a header or around a table
+Row = tuple[float, int, list[str]]  # the time or NaN, the line's number and the cells
 
 
 @final
 class Rows:
-    """`titles` counts the lines before the data. A line with nothing but `filler` is no row."""
+    """A line that repeats `time_heading` starts another table, whose new columns are added to `names`."""
 
-    def __init__(self, splitter: Splitter | JsonRows, header: list[str], titles: int, filler: str) -> None:
+    def __init__(self, splitter: Splitter | JsonRows, header: Header, file: Lines) -> None:
+        self.names: list[str] = (
+            splitter.names if isinstance(splitter, JsonRows) else column_names(header.cells, [])
+        )
+        self.time_heading = ""
+        self.filler = EMPTY  # a line with nothing else is no row
         self._splitter = splitter
-        self._titles = titles
-        self._filler = filler
-        self._width = len(header)
-        # Columns that nothing reads, at the end of a row, need not be there.
-        self._least = max([index + 1 for index, name in enumerate(header) if name], default=0)
+        self._header = header
+        self._file = file
+        self._places: list[int] = []  # in `names`, of the columns of the table being read
+        self._in_place = True
 
     def read(self, lines: Iterator[str], times: Times | None, counts: RowCounts) -> Iterator[Row]:
+        if isinstance(self._splitter, Splitter):
+            self._start_table(self._header.cells)
+        start: int = self._header.start
+        filler = self.filler if times is None else RULE
         number, any_read, failed = 0, False, False
         for line in lines:
             number += 1
-            if number <= self._titles or not line.lstrip(self._filler) or line.isspace():
+            if number <= start or not line.lstrip(filler) or line.isspace():
                 if failed and line == JOINED:
                     counts.skipped += 1  # stray quotes may have joined rows, and each is counted
                 continue
             try:
-                cells = self._cells(line)
-                time = 0.0 if times is None else times.of(cells)
+                check_length(line)
+                cells = self._splitter.cells(line)
+                if self.time_heading and self.time_heading in line and is_header(cells, self.time_heading):
+                    self._start_table(cells)
+                    start = number + len(self._header.under)
+                    continue
+                if not self._in_place or len(cells) != len(self.names):
+                    cells = self._placed(cells, line)
+                time = math.nan if times is None else times.of(cells)
             except RowError as error:
-                counts.skip(number, str(error))
-                failed = True
+                failed = not line.startswith("#") or line[1:2].isupper()  # a comment, unlike #N/A
+                if failed:
+                    counts.skip(number, str(error))
                 if not any_read:
                     counts.check(False)
             else:
                 any_read, failed = True, False
                 yield time, number, cells
 
-    def column(self, lines: Iterator[str], index: int) -> Iterator[str]:
-        """A look at one column, passing over what cannot be read."""
-        for number, line in enumerate(lines):
-            try:
-                if number >= self._titles:
-                    yield self._cells(line)[index].strip()
-            except RowError:
-                pass
+    def _start_table(self, headings: list[str]) -> None:
+        names: list[str] = column_names(headings, self.names)
+        self._places = [self.names.index(name) for name in names]
+        self._in_place = names == self.names
 
-    def _cells(self, line: str) -> list[str]:
-        check_length(line)
-        splitter = self._splitter
-        cells = splitter.cells(line)
-        if len(cells) == self._width or isinstance(splitter, JsonRows):
-            return cells
-        if len(cells) < self._least or "".join(cells[self._width :]).strip(EMPTY):
-            raise RowError(f"expected {self._width} cells, found {len(cells)}")
-        return (cells + [""] * self._width)[: self._width]
+    def _placed(self, cells: list[str], line: str) -> list[str]:
+        """Many loggers leave out the empty cells at the end of a row. Between spaces, any may be missing."""
+        width: int = self._header.width
+        is_cut = len(cells) < width and (self._header.aligned or len(cells) < 2 or line == self._file.unended)
+        if is_cut or "".join(cells[len(self._places) :]).strip(EMPTY):
+            raise RowError(f"expected {len(self._places)} cells, found {len(cells)}")
+        row = [""] * len(self.names)
+        for place, cell in zip(self._places, cells):  # noqa: B905
+            row[place] = cell
+        return row

@@ -7,14 +7,28 @@ import math
 from collections.abc import Iterator
 from typing import Final, final
 
-from drivers.formats.values import NAN, SWITCHES
+from drivers.formats.scales import converted
+from drivers.formats.units import split_unit
+from drivers.formats.values import NAN, SWITCHES, finite
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
-from drivers.recordings.numbers import MISSING, MISSING_NUMBER, number_in
+from drivers.recordings.numbers import BLANK, MISSING, MISSING_NUMBER, number_in
+from drivers.recordings.plan import Plan, is_channel
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
+from drivers.recordings.tags import values_in
 
 DEVICE: Final = "recording"
+
+
+def device_of(cells: list[str], tags: list[int]) -> str:
+    name = ""
+    for index in tags:
+        part = cells[index].strip()
+        if "=" in part:
+            part = values_in(part)
+        name = f"{name}/{part}" if name and part else name or part
+    return name or DEVICE
 
 
 @final
@@ -24,22 +38,37 @@ class Column:
     def __init__(self, index: int, name: str) -> None:
         self.index = index
         self.name = name
+        self.unit = ""  # the first that it showed
         self.numbers = 0
         self.switches = 0
         self.words = 0
 
-    def add(self, cell: str, mark: str, reading: Reading) -> None:
+    def add(self, cell: str, unit: str, mark: str, reading: Reading) -> None:
         """Put a stripped cell that is not empty among the reading's values or texts, unless it is missing."""
         value = number_in(cell, mark)
+        if value is None:
+            number, unit = split_unit(cell.strip(BLANK))
+            value = number_in(number, mark)
+            if not number:
+                return
         if (value is None or math.isnan(value)) and cell.lower() in (
             MISSING if self.words > self.numbers else MISSING_NUMBER
         ):
             return
         value = self._meaning(cell, value)
-        if value is not None:
+        if value is None:
+            reading.add_text(self.name, cell)
+        elif unit == self.unit or math.isnan(value):
             reading.values[self.name] = value
         else:
-            reading.add_text(self.name, cell)
+            self._add_in_other_unit(value, unit, reading)
+
+    def _add_in_other_unit(self, value: float, unit: str, reading: Reading) -> None:
+        scaled: float | None = converted(value, unit, self.unit) if self.numbers > 1 else None
+        if scaled is None:
+            self.unit = self.unit or unit
+        name = self.name if scaled is not None or unit in ("", self.unit) else f"{self.name} ({unit})"
+        reading.values[name] = value if scaled is None else finite(scaled)
 
     def _meaning(self, cell: str, value: float | None) -> float | None:
         """What `value`, the cell as a number, stands for here; None if the cell is text."""
@@ -61,22 +90,21 @@ class Column:
 
 @final
 class Table:
-    """`keys` is the list of names of a JSON Lines file, if those that appear later are wanted too."""
+    """`names` may grow as rows are read. The new columns are channels too, unless some were `chosen`."""
 
-    def __init__(
-        self, columns: list[Column], label: Column | None, device: int, mark: str, keys: list[str]
-    ) -> None:
-        self.columns = columns
-        self._label = label
-        self._device = device
+    def __init__(self, plan: Plan, names: list[str], mark: str, chosen: list[str] | None) -> None:
+        self.columns = [Column(index, names[index]) for index in plan.values]
+        self._tags: list[int] = plan.tags
+        self._label: int = plan.label
+        self._label_name: str = plan.label_name
         self._mark = mark
-        self._keys = keys
-        self._width = len(keys)
+        self._names = names if chosen is None else []
+        self._width = len(names)
 
     def readings(self, rows: Iterator[Row], timed: bool, counts: RowCounts) -> Iterator[Reading]:
         for time, line, cells in rows:
             try:
-                device = DEVICE if self._device < 0 else checked_name(cells[self._device].strip())
+                device = checked_name(device_of(cells, self._tags)) if self._tags else DEVICE
             except RowError as error:
                 counts.skip(line, str(error))
             else:
@@ -86,14 +114,12 @@ class Table:
                 yield reading
 
     def _fill(self, reading: Reading, cells: list[str]) -> None:
-        while self._width < len(self._keys):
-            self.columns.append(Column(self._width, self._keys[self._width]))
+        while self._width < len(self._names):
+            if self._label >= 0 or is_channel(self._names[self._width]):
+                self.columns.append(Column(self._width, self._names[self._width]))
             self._width += 1
-        label = self._label
-        if label is not None:
-            cell = cells[label.index].strip()
-            if cell and cell.lower() not in MISSING:
-                reading.add_text(label.name, cell)
+        if self._label >= 0 and (label := cells[self._label].strip()) and label.lower() not in MISSING:
+            reading.add_text(self._label_name, label)
         for column in self.columns:
             if column.index < len(cells) and (cell := cells[column.index].strip()):
-                column.add(cell, self._mark, reading)
+                column.add(cell, "", self._mark, reading)

@@ -1,117 +1,104 @@
-"""Works out from a table's first rows where their times are, and how they are written and ordered."""
+"""Where a table's times are, and in what unit and zone."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import pairwise
+from collections.abc import Callable, Iterator
 
 from drivers.formats.stamps import TIME_NAMES, epoch_time
-from drivers.recordings.dates import CLOCK, STAMP, is_date, parse_date
-from drivers.recordings.errors import RecordingError, RowError
+from drivers.recordings.date_order import date_order
+from drivers.recordings.dates import CLOCK, STAMP, Spelling
+from drivers.recordings.errors import RecordingError
+from drivers.recordings.header import Header
 from drivers.recordings.hints import Hints
-from drivers.recordings.layout import Sample, column, index_of, is_clock, mostly, plain_name
 from drivers.recordings.numbers import written_number
-from drivers.recordings.times import Times
+from drivers.recordings.sample import Kind, Sample, mostly
+from drivers.recordings.times import UNITS
+from drivers.recordings.zones import HOURS, zone_in
 
+Scan = Callable[[int], Iterator[str]]  # a column's cells, through the whole file
 _SPREADSHEET_DAYS = (36526, 55000)  # from 2000 to 2050
+_FEW_ROWS = 10  # so few may well share a time
 
 
-def find_times(names: list[str], rows: Sample, hints: Hints) -> Times | None:
-    columns = [index_of(name, names) for name in hints.time or ()] or _time_columns(names, rows, hints)
+def find_times(sample: Sample, header: Header, hints: Hints, scan: Scan) -> Spelling | None:
+    columns = [sample.index_of(name) for name in hints.time or ()] or _choose(sample, hints, scan)
     if not columns:
         return None
     if len(columns) > 2:
         raise RecordingError("--time takes one column, or a date's and a time's")
-    numbers = _numbers(column(rows, columns[0]))
-    if _may_be_days(numbers) and plain_name(names[columns[0]]) == "date":
-        return Times(columns, "dmy", hints.time_unit or "excel")
-    serials = _may_be_days(numbers) and 0 < max(numbers) - min(numbers) < len(numbers) / 2
-    if serials and not hints.time_unit and not hints.label:
+    headings = " ".join(line[i] for line in (sample.names, *header.under) for i in columns if i < len(line))
+    titles = " ".join(text for text in map(" ".join, header.titles) if re.search("(?i)time.?zone", text))
+    order, zone = hints.dates or "", zone_in(headings) or zone_in(titles)
+    if sample.kinds[columns[0]] is Kind.DATE:
+        order = order or date_order(scan(columns[0]), headings)
+        if len(columns) == 2 or _has_clock(sample.column(columns[0])):
+            zones = sample.called(("tz", "tz_cd", "timezone", "time_zone"), range(len(sample.names)))
+            columns += [index for index in zones if mostly(HOURS.__contains__, sample.column(index))][:1]
+    unit = hints.time_unit or _unit(sample, columns[0], hints)
+    first = " ".join(cell for index in columns for cell in sample.column(index)[:1])
+    return Spelling(columns, order, unit, zone, first)
+
+
+def _choose(sample: Sample, hints: Hints, scan: Scan) -> list[int]:
+    """The likeliest that ever changes. One that does not is the start of a query, or the day of an export."""
+    candidates = list(_candidates(sample, hints))
+    for columns in candidates:
+        for index in columns:
+            if sample.varies(index) or any(cell != sample.rows[0][index] for cell in scan(index)):
+                return columns
+    return candidates[0] if candidates and (len(sample.rows) < _FEW_ROWS or hints.dates) else []
+
+
+def _candidates(sample: Sample, hints: Hints) -> Iterator[list[int]]:
+    """The likeliest first."""
+    label = sample.index_of(hints.label) if hints.label else -1
+    free = [index for index in range(len(sample.names)) if index != label]
+    named = sample.called((*TIME_NAMES, "last_changed", "last_updated"), free)
+    dates, clocks = ([i for i in free if sample.kinds[i] is kind] for kind in (Kind.DATE, Kind.CLOCK))
+    # 18.30 is a time of day only under a time's name, and next to a date.
+    of_day = clocks + [i for i in named if mostly(CLOCK.fullmatch, sample.column(i))]
+    if of_day and dates and not _has_clock(sample.column(dates[0])):
+        yield [dates[0], of_day[0]]
+    yield from ([i] for i in named if i in dates or _holds_epochs(sample, i))
+    yield from ([i] for i in sorted(dates, key=lambda i: not _has_clock(sample.column(i))))
+    yield from ([i] for i in named if not hints.label or _rises(_numbers(sample, i)))
+    if not hints.label:
+        # With no header, only the first column can be taken for epochs.
+        likely = [i for i in free if re.search("time|date|_at$", sample.plain[i]) or sample.names[i] == "0"]
+        yield from ([i] for i in likely if _holds_epochs(sample, i))
+        yield from ([i] for i in sample.called(["date"], free) if _may_be_days(_numbers(sample, i)))
+        yield from ([i] for i in clocks)
+
+
+def _unit(sample: Sample, index: int, hints: Hints) -> str:
+    """What plain numbers count, or "" for seconds and epochs."""
+    numbers, stated = _numbers(sample, index), re.search(r"[(\[](\w+)[)\]]", sample.names[index])
+    if stated and stated[1] in UNITS and not _holds_epochs(sample, index):
+        return stated[1]
+    if _may_be_days(numbers) and sample.plain[index] == "date":
+        return "excel"
+    if _may_be_days(numbers) and 0 < max(numbers) - min(numbers) < len(numbers) / 2 and not hints.label:
         raise RecordingError(
             f"the time {numbers[0]} may be a spreadsheet's count of days, or seconds; "
             "give --time-unit excel or --time-unit s"
         )
-    return Times(columns, hints.dates or "dmy", hints.time_unit or "")
+    return ""
 
 
-def _time_columns(names: list[str], rows: Sample, hints: Hints) -> list[int]:
-    label = index_of(hints.label, names) if hints.label else -1
-    lowered = {plain_name(name): i for i, name in enumerate(names) if i != label}
-    named = [lowered[name] for name in (*TIME_NAMES, "last_changed", "last_updated") if name in lowered]
-    cells = {i: column(rows[:20], i) for i in [*named, *range(len(names))] if i != label}
-    dates = [i for i in cells if mostly(is_date, cells[i])]
-    clocks = [i for i in cells if mostly(is_clock, cells[i])]
-    if dates and not any(
-        (match := STAMP.fullmatch(cell)) is None or match["hour"] for cell in filter(is_date, cells[dates[0]])
-    ):
-        # 18.30 is a time of day only under a time's name, and next to a date.
-        clocks += [i for i in named if mostly(CLOCK.fullmatch, cells[i])]
-        if clocks:
-            return [dates[0], clocks[0]]
-    for index in named:
-        numbers = _numbers(column(rows, index))
-        if hints.label and numbers and not epoch_time(numbers[0]) and not _is_rising(numbers):
-            continue  # a feature
-        if not dates or index in dates or (numbers and epoch_time(numbers[0])):
-            return [index]
-    if dates or hints.label:
-        return dates[:1]
-    # With no header, only the first column can be taken for epochs.
-    epochs = [
-        i for name, i in lowered.items() if (name == "0" and i == 0) or re.search("time|date|_at$", name)
-    ]
-    days = [i for name, i in lowered.items() if name == "date" and _may_be_days(_numbers(cells[i]))]
-    return ([i for i in epochs if mostly(_is_epoch, cells[i])] or days or clocks)[:1]
+def _numbers(sample: Sample, index: int) -> list[float]:
+    return [number for cell in sample.column(index) if (number := written_number(cell, ".")) is not None]
 
 
-def date_order(cells: Iterable[str]) -> str:
-    """Reads on until a date can be read only one way."""
-    doubtful, day = "", "\n"
-    for cell in cells:
-        match = None if cell.startswith(day) else STAMP.fullmatch(cell)
-        if match is None:
-            continue
-        day = cell[: match.end(4) + 1]
-        if not (match[1] + match[3]).isdigit() or len(match[1]) == 4 or match[2][0] == ".":
-            return "dmy"  # it is spelled out, or has dots, which no one writes after the month first
-        if match[2] == "-" and len(match[4]) == 2:
-            raise RecordingError(f"the year of {cell!r} may be first or last; give --dates dmy, mdy or ymd")
-        if not doubtful and int(match[1]) != int(match[3]):
-            doubtful = cell
-        if max(int(match[1]), int(match[3])) > 12:
-            for order in ("dmy", "mdy"):
-                if parse_date(cell, order):
-                    return order
-    if doubtful:
-        raise RecordingError(
-            f"no date says whether the day or the month comes first, as in {doubtful!r}; "
-            "give --dates dmy or --dates mdy"
-        )
-    return "dmy"
+def _holds_epochs(sample: Sample, index: int) -> bool:
+    return mostly(epoch_time, _numbers(sample, index))
 
 
-def steps_back(times: Times, rows: Sample) -> tuple[bool, bool]:
-    """Whether the rows run newest first, and whether their dates are out of order more than now and then."""
-    trial, found = Times(times.columns, times.order, times.unit), []
-    for row in rows:
-        with suppress(RowError, IndexError):
-            found.append(trial.of(row))
-    back = sum(later < earlier for earlier, later in pairwise(found))
-    on = sum(later > earlier for earlier, later in pairwise(found))
-    return back > on, back > max(2, on / 10) and epoch_time(max(found)) is not None
+def _has_clock(cells: list[str]) -> bool:
+    return mostly(lambda cell: (match := STAMP.fullmatch(cell)) is None or match["hour"], cells)
 
 
 def _may_be_days(numbers: list[float]) -> bool:
     return bool(numbers) and _SPREADSHEET_DAYS[0] < min(numbers) <= max(numbers) < _SPREADSHEET_DAYS[1]
 
 
-def _numbers(cells: list[str]) -> list[float]:
-    return [number for cell in cells if (number := written_number(cell, ".")) is not None]
-
-
-def _is_rising(numbers: list[float]) -> bool:
-    return numbers[0] >= 0 and numbers == sorted(numbers)
-
-
-def _is_epoch(cell: str) -> bool:
-    return epoch_time(written_number(cell, ".") or 0.0) is not None
+def _rises(numbers: list[float]) -> bool:
+    return min(numbers, default=0) >= 0 and numbers == sorted(numbers)

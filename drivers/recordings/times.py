@@ -9,7 +9,7 @@ from typing import Final, final
 
 from drivers.formats.stamps import epoch_time
 from drivers.formats.values import parse_number
-from drivers.recordings.dates import CLOCK, iso_clock, parse_date
+from drivers.recordings.dates import CLOCK, Spelling, iso_clock, parse_date
 from drivers.recordings.day import DAY, Day, day_of
 from drivers.recordings.errors import RowError
 from drivers.recordings.numbers import written_number
@@ -23,19 +23,18 @@ _JITTER: Final = 600.0  # a smaller step back is not the end of summer time
 
 @final
 class Times:
-    """`columns` has one index, or a date's and a time of day's."""
-
-    def __init__(self, columns: list[int], order: str, unit: str) -> None:
-        self.columns = columns
-        self.order = order
-        self.unit = unit
-        self.newest_first = False
+    def __init__(self, spelling: Spelling, newest_first: bool = False) -> None:
+        self._columns: list[int] = spelling.columns
+        self._spelling = spelling
+        self._unit: str = spelling.unit
+        self._newest_first = newest_first
         self._last = math.nan
         self._day: Day | None = None
 
     def of(self, row: list[str]) -> float:
-        cell = row[self.columns[0]].strip()
-        return self.parse(cell if len(self.columns) == 1 else f"{cell} {row[self.columns[1]].strip()}")
+        if len(self._columns) == 1:
+            return self.parse(row[self._columns[0]].strip())
+        return self.parse(" ".join([row[index].strip() for index in self._columns]))
 
     def parse(self, cell: str) -> float:
         day = self._day
@@ -64,10 +63,11 @@ class Times:
                 number = written_number(cell, "." if cell.count(",") > 1 else ",")
             if number is not None:
                 return self._number(number)
-        moment = parse_date(cell, self.order)
+        moment = parse_date(cell, self._spelling.order or "dmy")
         return self._time_of_day(cell) if moment is None else self._dated(cell, moment)
 
     def _dated(self, cell: str, moment: datetime) -> float:
+        moment = self._zoned(moment)
         time = self._local(moment)
         if abs(time - self._last) > _SPARSE:
             return time
@@ -75,30 +75,34 @@ class Times:
         return time if day is None else day.time_of(cell)
 
     def _number(self, number: float) -> float:
-        if self.unit == "excel":
-            return self._local(_EXCEL_START + timedelta(seconds=round(number * DAY, 2)))
-        if self.unit:
-            number *= UNITS[self.unit]
+        if self._unit == "excel":
+            return self._local(self._zoned(_EXCEL_START + timedelta(seconds=round(number * DAY, 2))))
+        if self._unit:
+            number *= UNITS[self._unit]
         # Small numbers are seconds since the recording began, which still give the spacing.
         time = number if 0.0 <= number < _MAX_SECONDS else epoch_time(number)
         if time is None:
             raise ValueError(number)
         return time
 
+    def _zoned(self, moment: datetime) -> datetime:
+        zone = self._spelling.zone
+        return moment if zone is None or moment.tzinfo else moment.replace(tzinfo=zone)
+
     def _local(self, moment: datetime) -> float:
         """The rows before it tell which pass this is of the hour that repeats in autumn."""
         time = moment.timestamp()
         last = self._last
-        if math.isnan(last) or not (self.newest_first or time < last - _JITTER):
+        if math.isnan(last) or not (self._newest_first or time < last - _JITTER):
             return time
         again = max(time, moment.replace(fold=1).timestamp())
-        return time if self.newest_first and again > last + _JITTER else again
+        return time if self._newest_first and again > last + _JITTER else again
 
     def _time_of_day(self, cell: str) -> float:
         """With no date, it falls on the day that puts it nearest to the row before."""
         match = CLOCK.fullmatch(cell)
         if match is None:
             raise ValueError(cell)
-        time = datetime.fromisoformat(f"2001-01-15T{iso_clock(match)}").timestamp()
+        time = self._zoned(datetime.fromisoformat(f"2001-01-15T{iso_clock(match)}")).timestamp()
         last = self._last
         return time if math.isnan(last) else time + round((last - time) / DAY) * DAY

@@ -94,7 +94,6 @@ def test_bad_rows_are_counted_and_cost_no_others(read):
         ("", {}, "is empty"),
         ("a,b\n1,2", {"columns": ["c"]}, "'c'; the columns are a, b"),
         ("a,b\n1,2", {"label": "c"}, "'c'; the columns are a, b"),
-        ("a,a\n1,2", {}, "two columns"),
         ("a;b\n1,234;2", {}, "--decimal comma"),
         ('[{"a": 1}]', {}, "one object a line"),
         (b"PK\x03\x04\x00", {}, "not a CSV header"),
@@ -268,7 +267,7 @@ def test_stray_quotes_cost_only_their_own_rows(read):
 
 
 def test_a_column_of_text_is_named(read):
-    _, recording = read("t,h\n21.5 °C,1\n21.6 °C,2")
+    _, recording = read("t,h\nwarm,1\ncold,2")
     assert list(recording.notes()) == ["Not watched, since they hold text and no numbers: t."]
 
 

@@ -1,0 +1,106 @@
+"""Finds the headings among the lines above a table's data."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from drivers.formats.limits import MAX_FIELDS
+from drivers.recordings.errors import RecordingError, RowError, checked_name
+from drivers.recordings.numbers import is_number
+from drivers.recordings.sample import Kind, Sample, commonest, kind_of
+
+_TIME_WORD = re.compile(r"(?<![a-z])(date|time|ts$|epoch)(?!.*:$)", re.IGNORECASE)
+
+
+class Header(NamedTuple):
+    cells: list[str]  # empty where a column has no heading
+    start: int = 0  # the line of the first row, from 0
+    width: int = 0  # of most rows
+    aligned: bool = False  # with spaces
+    titles: tuple[list[str], ...] = ()  # the lines above the headings
+    under: tuple[list[str], ...] = ()  # further lines of headings, such as units
+
+
+def find_header(lines: list[list[str]], aligned: bool) -> Header:
+    """The last lines show what a row looks like. The header is the fittest line above the first such row."""
+    filled = [line for line in lines if line and not line[0].startswith("#")] or list(filter(None, lines))
+    if not filled:
+        raise RecordingError("the first lines are not a CSV header and rows")
+    last = filled[len(filled) // 2 :]
+    width = commonest(map(len, last[::-1] if len(last) > 2 else filled[::-1]), 0)
+    body = Sample([str(index) for index in range(width)], [line for line in last if len(line) == width])
+    typed = [index for index, kind in enumerate(body.kinds) if kind not in (Kind.NOTHING, Kind.TEXT)]
+    words = Counter(cell for line in filled for cell in line)
+
+    def is_row(line: list[str]) -> bool:
+        if len(line) < width or line == body.names:
+            return False
+        kinds = {i: kind for i in range(width) if (kind := kind_of(line[i])) is not Kind.NOTHING}
+        fits = [kinds[i] is not Kind.TEXT for i in typed if i in kinds]
+        recurs = all(i in typed or words[line[i]] > 1 for i in kinds)  # a heading is there only once
+        return bool(fits) and all(fits) and (recurs or Kind.DATE in kinds.values())
+
+    first = next((at for at, line in enumerate(lines) if is_row(line)), len(lines))
+    above = [at for at in range(first) if _may_be_header(lines[at], width, len(typed), at == first - 1)]
+    if not above:
+        return Header(body.names, first if first < len(lines) else 0, width, aligned)
+    best = max(above, key=lambda at: _fitness(lines[at], width, any(lines[at + 1 : at + 2])))
+    start = best + 1
+    while start < first < len(lines) and len(typed) > 1 and _is_more_heading(lines[start], typed):
+        start += 1
+    cells, titles, under = lines[best], tuple(lines[:best]), tuple(filter(None, lines[best + 1 : start]))
+    if len(cells) == width + 1 and cells[0] == "#" and aligned:
+        cells = cells[1:]  # gnuplot and numpy make a comment of it
+    elif len(cells) == width - 1 and body.column(width - 1):
+        cells = ["", *cells]  # R leaves out the heading of its row names
+    elif any(cell and count > 1 for cell, count in Counter(cells).items()):
+        cells = _over_two_lines(cells, titles[-1] if titles else [], under[0] if under else [])
+    return Header(cells, start, width, aligned, titles, under)
+
+
+def is_header(cells: list[str], time_heading: str) -> bool:
+    """Whether a line further down starts another table."""
+    return time_heading in map(str.strip, cells) and not {Kind.DATE, Kind.NUMBER} & set(map(kind_of, cells))
+
+
+def column_names(headings: list[str], known: list[str]) -> list[str]:
+    """A name of its own for each column. Those that are new are added to `known`."""
+    names: dict[str, None] = {}
+    for index, heading in enumerate(headings[: MAX_FIELDS + 1]):
+        name = first = checked_name(heading.strip() or str(index))
+        copies = 1
+        while name in names or (name != first and name in headings):
+            copies += 1
+            name = f"{first} ({copies})"
+        names[name] = None
+    if len(names | dict.fromkeys(known)) > MAX_FIELDS:
+        raise RowError(f"more than {MAX_FIELDS} columns")
+    known[:] = dict.fromkeys(known) | names
+    return list(names)
+
+
+def _may_be_header(line: list[str], width: int, typed: int, is_next_to_rows: bool) -> bool:
+    """A title fills one cell, or is narrower than the table."""
+    if len(line) < width - 1 or sum(map(bool, line)) < (2 if typed > 2 else 1):
+        return False
+    return typed != 2 or any(line[1:]) or (is_next_to_rows and " " not in line[0])  # beside row names
+
+
+def _fitness(line: list[str], width: int, is_followed: bool) -> tuple[int, ...]:
+    is_remark = line[0].endswith(":") or (line[0].startswith("#") and line[0] != "#")
+    filled = min(sum(map(bool, line)), width - (width > 2))
+    return filled, not line[0].endswith(":") and any(map(_TIME_WORD.search, line)), not is_remark, is_followed
+
+
+def _is_more_heading(line: list[str], typed: list[int]) -> bool:
+    """Otherwise it is a damaged row, which is counted."""
+    cells = [line[index] for index in typed if index < len(line)]
+    return Kind.DATE not in map(kind_of, cells) and 2 * sum(map(is_number, cells)) < len(typed)
+
+
+def _over_two_lines(cells: list[str], above: list[str], under: list[str]) -> list[str]:
+    """Headings that repeat may be halves, as in `Hi` over `Temp` beside `Low` over `Temp`."""
+    for other, pair in ((above, (above, cells)), (under, (cells, under))):
+        if len(other) == len(cells) and any(other[2:]):
+            return [" ".join(halves).strip() for halves in zip(*pair, strict=True)]
+    return cells
