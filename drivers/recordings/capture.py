@@ -58,20 +58,20 @@ class Capture:
         self._port_options: Mapping[str, DecodeOptions] = sources.ports
         self._times = Times(Spelling([0], "ymd"))
         self._routes: list[tuple[Callable[[str], object], MessageDecoder]] = [
-            (takes, MessageDecoder(self._refuse, options)) for takes, options in sources.topics
+            (takes, MessageDecoder(self._refuse, options))
+            for takes, options in sources.topics or [(bool, DecodeOptions())]
         ]
-        self._any_topic = None if self._routes else MessageDecoder(self._refuse)
         self.ports: dict[str, StreamDecoder] = {}
 
     def readings(self, lines: Iterator[str]) -> Iterator[Reading]:
         for unstamped, records in groupby(self._records(lines), _is_unstamped):
             if unstamped:  # then the payloads' own stamps are the clock
-                for time, _, reading in Mender(self._counts).in_order(self._by_own_stamps(records)):
+                for time, _, reading in Mender(self._counts).mend(self._by_own_stamps(records), []):
                     if reading.time is not None:
                         reading.time = time
                     yield self._narrowed(reading)
             else:
-                for arrival, line, record in Mender(self._counts).in_order(records):
+                for arrival, line, record in Mender(self._counts).mend(records, []):
                     self.arrival = arrival
                     for reading in self._decoded(line, record, arrival):
                         yield self._narrowed(reading)
@@ -120,8 +120,6 @@ class Capture:
         return readings
 
     def _decode_message(self, topic: str, payload: bytes) -> list[Reading]:
-        if self._any_topic is not None:
-            return self._any_topic.decode(topic, payload)
         for takes, decoder in self._routes:
             if takes(topic):
                 return decoder.decode(topic, payload)

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from drivers.recordings.zones import HOURS
+from drivers.recordings.recognition.zones import HOURS
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = (

@@ -35,44 +35,29 @@ class Mender:
         self._sign = -1.0 if newest_first else 1.0
         self._held = 0
 
-    def in_order(self, rows: Iterator[Stamped]) -> Iterator[Stamped]:
-        """Takes the rows as one series. Every row comes out, in its turn."""
-        queue = self._new_queue()
-        for row in rows:
-            if self._passes(queue, row):
-                yield row
-            else:
-                while self._is_ready(queue):
-                    yield self._release(queue)
-                self._counts.skipped_ahead = 0
-        while queue.rows:
-            yield self._release(queue)
-
-    def by_series(self, rows: Iterator[Stamped], columns: list[int]) -> Iterator[Stamped]:
+    def mend(self, rows: Iterator[Stamped], columns: list[int]) -> Iterator[Stamped]:
         """Rows with the same cells in `columns` are a series. Only within one is their order kept."""
         queues: dict[int, _Queue] = {}
         for row in rows:
-            cells: list[str] = row[2]
             key = 0  # a hash, since the cells may be of any length
             for column in columns:
+                cells: list[str] = row[2]
                 key = (key >> 1) ^ (hash(cells[column]) >> 2)
             queue = queues.get(key)
             if queue is None:
-                queue = queues[key] = self._new_queue()
+                queue = queues[key] = _Queue(Series(self._unordered, self._sign < 0.0))
             if self._passes(queue, row):
                 yield row
                 continue
             while self._is_ready(queue):
                 yield self._release(queue)
-            if self._held * len(cells) > _MOST_HELD_CELLS or len(queues) > _MOST_SERIES:
+            self._counts.skipped_ahead = 0
+            if columns and (self._held * len(row[2]) > _MOST_HELD_CELLS or len(queues) > _MOST_SERIES):
                 yield from self._release_all(queues)
                 if len(queues) > _MOST_SERIES:
                     queues.clear()
         yield from self._release_all(queues)
         self._counts.skipped_ahead = 0
-
-    def _new_queue(self) -> _Queue:
-        return _Queue(Series(self._unordered, self._sign < 0.0))
 
     def _passes(self, queue: _Queue, row: Stamped) -> bool:
         """If not, the row is now held."""

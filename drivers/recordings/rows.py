@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import final
 
 from drivers.recordings.cells import EMPTY, JOINED, RULE, Splitter
-from drivers.recordings.errors import RowError
-from drivers.recordings.header import Header, column_names, is_header
+from drivers.recordings.errors import RecordingError, RowError
 from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.lines import Lines, check_length
+from drivers.recordings.recognition.header import Header, column_names, is_header
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
@@ -22,12 +22,10 @@ Row = tuple[float, int, list[str]]  # the time or NaN, the line's number and the
 class Rows:
     """A line that repeats `time_heading` starts another table, whose new columns are added to `names`."""
 
-    def __init__(self, splitter: Splitter | JsonRows, header: Header, file: Lines) -> None:
-        self.names: list[str] = (
-            splitter.names if isinstance(splitter, JsonRows) else column_names(header.cells, [])
-        )
+    def __init__(self, splitter: Splitter | JsonRows, header: Header, file: Lines, is_labelled: bool) -> None:
+        self.names: list[str] = splitter.names if isinstance(splitter, JsonRows) else []
         self.time_heading = ""
-        self.filler = EMPTY  # a line with nothing else is no row
+        self._is_labelled = is_labelled
         self._splitter = splitter
         self._header = header
         self._file = file
@@ -35,10 +33,14 @@ class Rows:
         self._in_place = True
 
     def read(self, lines: Iterator[str], times: Times | None, counts: RowCounts) -> Iterator[Row]:
-        if isinstance(self._splitter, Splitter):
-            self._start_table(self._header.cells)
+        try:
+            if isinstance(self._splitter, Splitter):
+                self._start_table(self._header.cells)
+        except RowError as error:
+            raise RecordingError(f"the first line is not a CSV header: {error}") from None
         start: int = self._header.start
-        filler = self.filler if times is None else RULE
+        # A line with nothing but this is no row. Predictions with no time are matched to rows by position.
+        filler = RULE if times is not None else "" if self._is_labelled else EMPTY
         number, any_read, failed = 0, False, False
         for line in lines:
             number += 1
@@ -74,7 +76,9 @@ class Rows:
     def _placed(self, cells: list[str], line: str) -> list[str]:
         """Many loggers leave out the empty cells at the end of a row. Between spaces, any may be missing."""
         width: int = self._header.width
-        is_cut = len(cells) < width and (self._header.aligned or len(cells) < 2 or line == self._file.unended)
+        is_cut = len(cells) < width and (
+            self._header.aligned or self._is_labelled or len(cells) < 2 or line == self._file.unended
+        )
         if is_cut or "".join(cells[len(self._places) :]).strip(EMPTY):
             raise RowError(f"expected {len(self._places)} cells, found {len(cells)}")
         row = [""] * len(self.names)

@@ -1,110 +1,96 @@
 """Judges a table from a sample of its rows, and joins the steps that turn it into readings in time order."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
-from drivers.formats.stamps import epoch_time
 from drivers.reading import Reading
 from drivers.recordings.cells import Splitter, whole_rows
-from drivers.recordings.delimiter import cells_of, decimal_mark, find_splitter
-from drivers.recordings.errors import RecordingError, RowError
-from drivers.recordings.header import Header, find_header
+from drivers.recordings.dates import Spelling
 from drivers.recordings.hints import Hints
 from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.lines import Lines, sample_of
 from drivers.recordings.long_table import LongTable
 from drivers.recordings.mending import Mender
-from drivers.recordings.plan import make_plan
+from drivers.recordings.recognition.delimiter import cells_of, decimal_mark, find_splitter
+from drivers.recordings.recognition.header import Header, find_header
+from drivers.recordings.recognition.plan import make_plan
+from drivers.recordings.recognition.sample import Sample
+from drivers.recordings.recognition.tags import survey
+from drivers.recordings.recognition.time_columns import find_times, steps_back
 from drivers.recordings.row_counts import RowCounts
-from drivers.recordings.rows import Row, Rows
-from drivers.recordings.sample import Sample
+from drivers.recordings.rows import Rows
 from drivers.recordings.sorting import in_time_order
 from drivers.recordings.spool import Spool
 from drivers.recordings.table import Table
-from drivers.recordings.tags import survey
-from drivers.recordings.time_columns import find_times
 from drivers.recordings.times import Times
+
+_MARKS = {"comma": ",", "point": "."}
+_ROWS_FOR_MARK = 100
 
 
 class Sheet:
     def __init__(self, lines: Lines, is_json: bool, hints: Hints) -> None:
-        self._lines, self._is_json = lines, is_json
-        first = sample_of(self._whole(lines.ahead()))
+        self._lines, self._is_json, self._hints = lines, is_json, hints
+        first = sample_of(self._ahead())
         splitter = JsonRows() if is_json else find_splitter(first)
-        cells = [cells_of(line, splitter) for line in first]
-        if isinstance(splitter, Splitter):
-            header = find_header(cells, splitter.delimiter.startswith(" "))
-        else:
-            header = self._keys(splitter, hints)
-        try:
-            self._rows = Rows(splitter, header, lines)
-        except RowError as error:
-            raise RecordingError(f"the first line is not a CSV header: {error}") from None
-        sample = Sample(self._rows.names, list(filter(None, cells[header.start :])))
-        self.spelling = spelling = find_times(sample, header, hints, self._scan)
-        timing = spelling.columns if spelling else []
+        header = self._find_header(first, splitter)
+        self._rows = Rows(splitter, header, lines, bool(hints.label))
+
+        self.spelling: Spelling | None = None
+        self.spelling = find_times(self._sample(iter(first)), header, hints, self._scan)
+        timing = self.spelling.columns if self.spelling else []
         if timing and not is_json and not header.cells[timing[0]].isdigit():
             self._rows.time_heading = header.cells[timing[0]]
-        if hints.label:  # with no time, predictions match rows by position, so an empty row keeps its place
-            self._rows.filler = ""
-        sample = self._sample(self._ahead(iter(first)))
-        steps = [later - earlier for earlier, later in pairwise(sample.times)]
-        back, on = sum(step < 0 for step in steps), sum(step > 0 for step in steps)
-        self._newest_first = back > on
-        self._shuffled = back > max(2, on / 10) and epoch_time(max(sample.times)) is not None
+        sample = self._sample(iter(first))
+        self._newest_first, self._shuffled = steps_back(sample.times)
 
         # A column with no heading is a row number, or comes from a comma that ends each line.
         taken = {*timing, *(index for index, cell in enumerate(header.cells) if not cell)}
         plan = make_plan(sample, taken, hints)
         if plan.doubtful and timing:
-            sample = self._sample(survey(self._ahead(self._whole(lines.ahead())), plan.doubtful))
+            sample = self._sample(self._ahead(), plan.doubtful)
             plan = make_plan(sample, taken, hints)
         self.plan, self.names = plan, sample.names
         used = {*taken, *plan.tags, *plan.values, plan.channel, plan.unit, plan.label}
         self.unused = [name for index, name in enumerate(sample.names) if index not in used]
 
-        mark = {"comma": ",", "point": "."}.get(hints.decimal or "") or decimal_mark(
-            [row[index] for row in sample.rows[:100] for index in plan.values],
-            isinstance(splitter, JsonRows) or splitter.delimiter == ",",
-        )
-        self.table = (LongTable if plan.is_long else Table)(plan, self._rows.names, mark, hints.columns)
-        # An export may give one device or channel after another, which the first rows do not show.
-        self._sorts = plan.is_long or bool(plan.tags) or back > on or (self._shuffled and not hints.label)
+        cells = [row[index] for row in sample.rows[:_ROWS_FOR_MARK] for index in plan.values]
+        mark = _MARKS[hints.decimal] if hints.decimal else decimal_mark(cells, splitter)
+        self.table = (LongTable if plan.is_long else Table)(plan, self._rows.names, mark, hints)
 
     def readings(self, counts: RowCounts, spool: Spool) -> Iterator[Reading]:
-        times = Times(self.spelling, self._newest_first) if self.spelling else None
+        plan, newest_first = self.plan, self._newest_first
+        times = Times(self.spelling, newest_first) if self.spelling else None
         rows = self._rows.read(self._whole(self._lines.read()), times, counts)
-        if times and self._sorts:
-            # Before sorting, which would take a mistyped row away from the rows that show it up.
-            series = [index for index in (*self.plan.tags, self.plan.channel) if index >= 0]
-            rows = Mender(counts, True, self._newest_first).by_series(rows, series)
-            rows = in_time_order(rows, self._newest_first, spool)
+        # An export may give one series after another, which the first rows do not show.
+        series = [index for index in (*plan.tags, plan.channel) if index >= 0]
+        if times and (series or newest_first or (self._shuffled and not self._hints.label)):
+            # Mended first, since sorting would take a mistyped row away from the rows that show it up.
+            rows = in_time_order(Mender(counts, True, newest_first).mend(rows, series), newest_first, spool)
         elif times:
-            rows = Mender(counts, self._shuffled).in_order(rows)
+            rows = Mender(counts, self._shuffled).mend(rows, [])
         return self.table.readings(rows, times is not None, counts)
 
     def _whole(self, lines: Iterator[str]) -> Iterator[str]:
         return lines if self._is_json else whole_rows(lines)
 
-    def _keys(self, splitter: JsonRows, hints: Hints) -> Header:
-        """A key that the user names may first appear far into the file."""
-        wanted = {name.lower() for name in [*(hints.columns or ()), hints.label] if name}
-        for line in self._lines.ahead():
+    def _ahead(self) -> Iterator[str]:
+        return self._whole(self._lines.ahead())
+
+    def _find_header(self, first: list[str], splitter: Splitter | JsonRows) -> Header:
+        cells = [cells_of(line, splitter) for line in first]
+        if isinstance(splitter, Splitter):
+            return find_header(cells, splitter.delimiter.startswith(" "))
+        wanted = {name.lower() for name in [*(self._hints.columns or ()), self._hints.label] if name}
+        for line in self._ahead():  # a key may first appear far into the file
             if wanted.issubset(map(str.lower, splitter.names)):
                 break
             cells_of(line, splitter)
         return Header(splitter.names)
 
-    def _ahead(self, lines: Iterator[str]) -> Iterator[Row]:
-        """What cannot be read is reported in its turn, and not now."""
-        with suppress(RecordingError):
-            yield from self._rows.read(lines, Times(self.spelling) if self.spelling else None, RowCounts())
-
     def _scan(self, index: int) -> Iterator[str]:
-        rows = self._rows.read(self._whole(self._lines.ahead()), None, RowCounts())
-        return (cells[index].strip() for _, _, cells in rows)
+        return (cells[index].strip() for _, _, cells in self._rows.read(self._ahead(), None, RowCounts()))
 
-    def _sample(self, rows: Iterator[Row]) -> Sample:
-        kept = list(rows)
+    def _sample(self, lines: Iterator[str], doubtful: Sequence[int] = ()) -> Sample:
+        rows = self._rows.read(lines, Times(self.spelling) if self.spelling else None, RowCounts())
+        kept = list(survey(rows, doubtful) if doubtful else rows)
         return Sample(self._rows.names, [row[2] for row in kept], [row[0] for row in kept])

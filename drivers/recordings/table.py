@@ -12,11 +12,12 @@ from drivers.formats.units import split_unit
 from drivers.formats.values import NAN, SWITCHES, finite
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
+from drivers.recordings.hints import Hints
 from drivers.recordings.numbers import BLANK, MISSING, MISSING_NUMBER, number_in
-from drivers.recordings.plan import Plan, is_channel
+from drivers.recordings.recognition.plan import Plan, is_channel
+from drivers.recordings.recognition.tags import values_in
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
-from drivers.recordings.tags import values_in
 
 DEVICE: Final = "recording"
 
@@ -90,15 +91,15 @@ class Column:
 
 @final
 class Table:
-    """`names` may grow as rows are read. The new columns are channels too, unless some were `chosen`."""
+    """`names` may grow as rows are read. The new columns are channels too, unless some were chosen."""
 
-    def __init__(self, plan: Plan, names: list[str], mark: str, chosen: list[str] | None) -> None:
+    def __init__(self, plan: Plan, names: list[str], mark: str, hints: Hints) -> None:
         self.columns = [Column(index, names[index]) for index in plan.values]
         self._tags: list[int] = plan.tags
         self._label: int = plan.label
-        self._label_name: str = plan.label_name
+        self._label_name: str = hints.label or ""
         self._mark = mark
-        self._names = names if chosen is None else []
+        self._names = names if hints.columns is None else []
         self._width = len(names)
 
     def readings(self, rows: Iterator[Row], timed: bool, counts: RowCounts) -> Iterator[Reading]:

@@ -233,6 +233,23 @@ def test_text_in_a_wide_table_names_no_device(read):
     assert read("time,location,wind,mode,t", *rows).lengths == {"recording/t": 400}
 
 
+@pytest.mark.parametrize("heading", ["sensor", "room", "living_room", "meter"])
+@pytest.mark.parametrize("rows_a_time", [1, 2, 10])
+@pytest.mark.parametrize("values", [2, 100, 1000])
+def test_a_measurement_names_no_device_even_on_a_coarse_clock(read, heading, rows_a_time, values):
+    chance = random.Random(4)
+    rows = [
+        f"{iso(n // rows_a_time)},{chance.randrange(values)},w{chance.randrange(values)},1"
+        for n in range(900)
+    ]
+    assert read(f"time,{heading},wind,t", *rows).lengths == {f"recording/{heading}": 900, "recording/t": 900}
+
+
+def test_more_devices_than_the_first_lines_hold(read):
+    rows = [f"{iso(step)},r{room},1" for step, room in in_turn(range(400), 4)]
+    assert read("time,Raum,t", *rows).lengths == {f"r{room}/t": 4 for room in range(400)}
+
+
 def test_the_owner_can_name_the_tags(read):
     rows = [f"{iso(n)},a,b,c{n // 10},t,1" for n in range(20)]
     assert read("time,x,y,z,field,value", *rows, device=["x", "y"]).lengths == {"a/b/t": 20}
@@ -345,7 +362,20 @@ def test_a_loggers_preamble_and_repeated_headings_are_no_rows(read):
     assert read(*top, *rows[:10], *top[4:], *rows[10:], "\x1a").lengths == {"recording/t": 20}
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        ["#group,false,true,", "#datatype,dateTime:RFC3339,double,", ",_time,t,"],
+        [f"Time,{iso(0)},,", "Time zone,UTC,,", ",time,t,"],
+        ["time,t,"],
+    ],
+)
+def test_the_header_is_told_from_the_lines_around_it(read, top):
+    assert read(*top, *(f"r{n},{iso(n)},5," for n in range(9))).lengths == {"recording/t": 9}
+
+
 def test_a_damaged_first_row_is_no_heading(read):
+    assert read("1741125600,ERR", "1741125660,5", "1741125720,5").times[0] == 1741125600
     assert read("time,a,b", "2025-03-0,1,2", f"{iso(0)},1,2", f"{iso(1)},1,2", unreadable=1).counts.rows == 2
 
 

@@ -44,11 +44,11 @@ def test_it_says_when_there_is_no_time():
 
 
 def test_the_account_stays_short_and_off_standard_output():
-    header = ",".join(["time", "device", *(f"c{n}" for n in range(50))])
-    rows = [f"{START + 60 * step},d{n}{',1' * 50}" for step in range(12) for n in range(40)]
+    header = ",".join(["time", "device", *(f"c{n}" for n in range(22))])
+    rows = [f"{START + 60 * step},d{n}{',1' * 22}" for n in range(25) for step in range(12 * n, 12 * n + 12)]
     done = driftd("replay", "-", "--json", stdin="\n".join([header, *rows]))
     assert all("kind" in json.loads(line) for line in done.stdout.splitlines())
-    assert "c19 and 30 more." in done.stderr and "d19 and " in done.stderr
+    assert "c19 and 2 more." in done.stderr and "d19 and 5 more." in done.stderr
     assert len(done.stderr) < 2500
 
 

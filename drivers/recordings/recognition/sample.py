@@ -9,7 +9,7 @@ from typing import TypeVar
 from drivers.formats.units import split_unit
 from drivers.recordings.dates import CLOCK, is_date
 from drivers.recordings.errors import RecordingError
-from drivers.recordings.numbers import BLANK, MISSING_NUMBER, is_number
+from drivers.recordings.numbers import BLANK, MISSING_NUMBER, is_number, written_number
 
 Kind = Enum("Kind", "NOTHING TEXT NUMBER CLOCK DATE")
 T = TypeVar("T")
@@ -28,6 +28,12 @@ class Sample:
     def column(self, index: int) -> list[str]:
         """The cells that hold something."""
         return [cell for row in self.rows if (cell := row[index]) and cell.lower() not in MISSING_NUMBER]
+
+    def numbers(self, index: int) -> list[float]:
+        return [number for cell in self.column(index) if (number := written_number(cell, ".")) is not None]
+
+    def is_filled(self, index: int) -> bool:
+        return 2 * len(self.column(index)) > len(self.rows)
 
     def varies(self, index: int) -> bool:
         return len({row[index] for row in self.rows}) > 1

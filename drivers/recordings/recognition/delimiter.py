@@ -8,7 +8,7 @@ from drivers.recordings.cells import RULE, SPACES, WIDE_SPACES, Splitter
 from drivers.recordings.errors import RecordingError, RowError
 from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.numbers import is_number, written_number
-from drivers.recordings.sample import Kind, commonest, kind_of, mostly
+from drivers.recordings.recognition.sample import Kind, commonest, kind_of, mostly
 
 _DECIMAL = re.compile(r"-?\d+(,\d+)?")
 
@@ -34,12 +34,12 @@ def cells_of(line: str, splitter: Splitter | JsonRows) -> list[str]:
     return []
 
 
-def decimal_mark(cells: list[str], parted_by_commas: bool) -> str:
+def decimal_mark(cells: list[str], splitter: Splitter | JsonRows) -> str:
     """Empty if either may be one, and so neither is taken to mark thousands."""
     cells = [cell for cell, _ in map(split_unit, cells) if ("," in cell or "." in cell) and is_number(cell)]
     doubtful = next((cell for cell in cells if "," in cell), None)
     if doubtful is None:
-        return "." if parted_by_commas else ""
+        return "." if isinstance(splitter, JsonRows) or splitter.delimiter == "," else ""
     marks = {max(",.", key=c.rfind) for c in cells if written_number(c, ".") == written_number(c, ",")}
     if not marks:
         raise RecordingError(

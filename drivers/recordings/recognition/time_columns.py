@@ -1,21 +1,22 @@
 """Where a table's times are, and in what unit and zone."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, pairwise
 
 from drivers.formats.stamps import TIME_NAMES, epoch_time
-from drivers.recordings.date_order import date_order
 from drivers.recordings.dates import CLOCK, STAMP, Spelling
 from drivers.recordings.errors import RecordingError
-from drivers.recordings.header import Header
 from drivers.recordings.hints import Hints
-from drivers.recordings.numbers import written_number
-from drivers.recordings.sample import Kind, Sample, mostly
+from drivers.recordings.recognition.date_order import date_order
+from drivers.recordings.recognition.header import Header
+from drivers.recordings.recognition.sample import Kind, Sample, kind_of, mostly
+from drivers.recordings.recognition.zones import HOURS, zone_in
 from drivers.recordings.times import UNITS
-from drivers.recordings.zones import HOURS, zone_in
 
 Scan = Callable[[int], Iterator[str]]  # a column's cells, through the whole file
 _SPREADSHEET_DAYS = (36526, 55000)  # from 2000 to 2050
+_MOST_TRIED = 12  # columns, since each may take a pass over the file
 _FEW_ROWS = 10  # so few may well share a time
 
 
@@ -38,12 +39,19 @@ def find_times(sample: Sample, header: Header, hints: Hints, scan: Scan) -> Spel
     return Spelling(columns, order, unit, zone, first)
 
 
+def steps_back(times: Sequence[float]) -> tuple[bool, bool]:
+    """Whether the rows run newest first, and whether their dates are out of order more than now and then."""
+    back, on = sum(b < a for a, b in pairwise(times)), sum(b > a for a, b in pairwise(times))
+    return back > on, back > max(2, on / 10) and epoch_time(max(times)) is not None
+
+
 def _choose(sample: Sample, hints: Hints, scan: Scan) -> list[int]:
     """The likeliest that ever changes. One that does not is the start of a query, or the day of an export."""
-    candidates = list(_candidates(sample, hints))
+    candidates = list(islice(_candidates(sample, hints), _MOST_TRIED))
     for columns in candidates:
         for index in columns:
-            if sample.varies(index) or any(cell != sample.rows[0][index] for cell in scan(index)):
+            first = sample.column(index)[:1]
+            if any([cell] != first and kind_of(cell) is sample.kinds[index] for cell in scan(index)):
                 return columns
     return candidates[0] if candidates and (len(sample.rows) < _FEW_ROWS or hints.dates) else []
 
@@ -60,18 +68,18 @@ def _candidates(sample: Sample, hints: Hints) -> Iterator[list[int]]:
         yield [dates[0], of_day[0]]
     yield from ([i] for i in named if i in dates or _holds_epochs(sample, i))
     yield from ([i] for i in sorted(dates, key=lambda i: not _has_clock(sample.column(i))))
-    yield from ([i] for i in named if not hints.label or _rises(_numbers(sample, i)))
+    yield from ([i] for i in named if not hints.label or _rises(sample.numbers(i)))
     if not hints.label:
         # With no header, only the first column can be taken for epochs.
         likely = [i for i in free if re.search("time|date|_at$", sample.plain[i]) or sample.names[i] == "0"]
         yield from ([i] for i in likely if _holds_epochs(sample, i))
-        yield from ([i] for i in sample.called(["date"], free) if _may_be_days(_numbers(sample, i)))
+        yield from ([i] for i in sample.called(["date"], free) if _may_be_days(sample.numbers(i)))
         yield from ([i] for i in clocks)
 
 
 def _unit(sample: Sample, index: int, hints: Hints) -> str:
     """What plain numbers count, or "" for seconds and epochs."""
-    numbers, stated = _numbers(sample, index), re.search(r"[(\[](\w+)[)\]]", sample.names[index])
+    numbers, stated = sample.numbers(index), re.search(r"[(\[](\w+)[)\]]", sample.names[index])
     if stated and stated[1] in UNITS and not _holds_epochs(sample, index):
         return stated[1]
     if _may_be_days(numbers) and sample.plain[index] == "date":
@@ -84,12 +92,8 @@ def _unit(sample: Sample, index: int, hints: Hints) -> str:
     return ""
 
 
-def _numbers(sample: Sample, index: int) -> list[float]:
-    return [number for cell in sample.column(index) if (number := written_number(cell, ".")) is not None]
-
-
 def _holds_epochs(sample: Sample, index: int) -> bool:
-    return mostly(epoch_time, _numbers(sample, index))
+    return mostly(epoch_time, sample.numbers(index))
 
 
 def _has_clock(cells: list[str]) -> bool:

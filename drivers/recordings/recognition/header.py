@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from drivers.formats.limits import MAX_FIELDS
+from drivers.formats.stamps import TIME_NAMES, epoch_time
 from drivers.recordings.errors import RecordingError, RowError, checked_name
-from drivers.recordings.numbers import is_number
-from drivers.recordings.sample import Kind, Sample, commonest, kind_of
+from drivers.recordings.numbers import is_number, number_in
+from drivers.recordings.recognition.sample import Kind, Sample, commonest, kind_of
 
-_TIME_WORD = re.compile(r"(?<![a-z])(date|time|ts$|epoch)(?!.*:$)", re.IGNORECASE)
+_TIME_HEADING = re.compile(rf"_?(date|date.time|{'|'.join(TIME_NAMES)})( ?[(\[,].*)?", re.IGNORECASE)
 
 
 class Header(NamedTuple):
@@ -17,8 +19,8 @@ class Header(NamedTuple):
     start: int = 0  # the line of the first row, from 0
     width: int = 0  # of most rows
     aligned: bool = False  # with spaces
-    titles: tuple[list[str], ...] = ()  # the lines above the headings
-    under: tuple[list[str], ...] = ()  # further lines of headings, such as units
+    titles: Sequence[list[str]] = ()  # the lines above the headings
+    under: Sequence[list[str]] = ()  # further lines of headings, such as units
 
 
 def find_header(lines: list[list[str]], aligned: bool) -> Header:
@@ -27,31 +29,28 @@ def find_header(lines: list[list[str]], aligned: bool) -> Header:
     if not filled:
         raise RecordingError("the first lines are not a CSV header and rows")
     last = filled[len(filled) // 2 :]
-    width = commonest(map(len, last[::-1] if len(last) > 2 else filled[::-1]), 0)
+    width = commonest(map(len, reversed(last if len(last) > 2 else filled)), 0)
     body = Sample([str(index) for index in range(width)], [line for line in last if len(line) == width])
-    typed = [index for index, kind in enumerate(body.kinds) if kind not in (Kind.NOTHING, Kind.TEXT)]
+    used = [index for index in range(width) if body.kinds[index] is not Kind.NOTHING]
+    typed = [index for index in used if body.kinds[index] is not Kind.TEXT]
     words = Counter(cell for line in filled for cell in line)
 
-    def is_row(line: list[str]) -> bool:
-        if len(line) < width or line == body.names:
-            return False
-        kinds = {i: kind for i in range(width) if (kind := kind_of(line[i])) is not Kind.NOTHING}
-        fits = [kinds[i] is not Kind.TEXT for i in typed if i in kinds]
-        recurs = all(i in typed or words[line[i]] > 1 for i in kinds)  # a heading is there only once
-        return bool(fits) and all(fits) and (recurs or Kind.DATE in kinds.values())
-
-    first = next((at for at, line in enumerate(lines) if is_row(line)), len(lines))
+    first = next((at for at, line in enumerate(lines) if _is_row(line, body, typed, words)), len(lines))
     above = [at for at in range(first) if _may_be_header(lines[at], width, len(typed), at == first - 1)]
     if not above:
-        return Header(body.names, first if first < len(lines) else 0, width, aligned)
-    best = max(above, key=lambda at: _fitness(lines[at], width, any(lines[at + 1 : at + 2])))
+        start = next(
+            (at for at in range(first) if len(lines[at]) == width and _is_stamp(lines[at][0])), first
+        )
+        return Header(body.names, start if start < len(lines) else 0, width, aligned)
+    best = max(above, key=lambda at: _fitness(lines[at], len(used), any(lines[at + 1 : at + 2])))
     start = best + 1
     while start < first < len(lines) and len(typed) > 1 and _is_more_heading(lines[start], typed):
         start += 1
-    cells, titles, under = lines[best], tuple(lines[:best]), tuple(filter(None, lines[best + 1 : start]))
+
+    cells, titles, under = lines[best], lines[:best], list(filter(None, lines[best + 1 : start]))
     if len(cells) == width + 1 and cells[0] == "#" and aligned:
         cells = cells[1:]  # gnuplot and numpy make a comment of it
-    elif len(cells) == width - 1 and body.column(width - 1):
+    elif len(cells) == width - 1 and used and not any(cells[used[-1] :]):
         cells = ["", *cells]  # R leaves out the heading of its row names
     elif any(cell and count > 1 for cell, count in Counter(cells).items()):
         cells = _over_two_lines(cells, titles[-1] if titles else [], under[0] if under else [])
@@ -79,17 +78,32 @@ def column_names(headings: list[str], known: list[str]) -> list[str]:
     return list(names)
 
 
+def _is_row(line: list[str], body: Sample, typed: list[int], words: Counter[str]) -> bool:
+    """It has values where the last lines have, and a date or else only words that recur."""
+    if len(line) < len(body.names) or line == body.names or any(map(_TIME_HEADING.fullmatch, line)):
+        return False
+    kinds = {i: kind for i in range(len(body.names)) if (kind := kind_of(line[i])) is not Kind.NOTHING}
+    found = {kinds[i] for i in typed if i in kinds}
+    recurs = all(words[line[i]] > 1 for i in kinds.keys() - typed)
+    return bool(found) and Kind.TEXT not in found and (recurs or Kind.DATE in kinds.values())
+
+
+def _is_stamp(cell: str) -> bool:
+    return kind_of(cell) is Kind.DATE or epoch_time(number_in(cell, ".") or 0.0) is not None
+
+
 def _may_be_header(line: list[str], width: int, typed: int, is_next_to_rows: bool) -> bool:
     """A title fills one cell, or is narrower than the table."""
-    if len(line) < width - 1 or sum(map(bool, line)) < (2 if typed > 2 else 1):
+    if len(line) < width - 1 or sum(map(bool, line)) < (2 if typed > 2 else 1) or _is_stamp(line[0]):
         return False
     return typed != 2 or any(line[1:]) or (is_next_to_rows and " " not in line[0])  # beside row names
 
 
-def _fitness(line: list[str], width: int, is_followed: bool) -> tuple[int, ...]:
+def _fitness(line: list[str], used: int, is_followed: bool) -> tuple[int, ...]:
+    """A header covers the columns in use, or all but one. It names the time, and holds none."""
     is_remark = line[0].endswith(":") or (line[0].startswith("#") and line[0] != "#")
-    filled = min(sum(map(bool, line)), width - (width > 2))
-    return filled, not line[0].endswith(":") and any(map(_TIME_WORD.search, line)), not is_remark, is_followed
+    names_time = any(map(_TIME_HEADING.fullmatch, line)) and not any(map(_is_stamp, line))
+    return min(sum(map(bool, line)), used - (used > 2)), names_time, not is_remark, is_followed
 
 
 def _is_more_heading(line: list[str], typed: list[int]) -> bool:

@@ -1,0 +1,1 @@
+"""All the guessing about a table, from a `sample` of its rows. Each module answers one question, once."""
