@@ -12,7 +12,8 @@ from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.hints import Hints
 from drivers.recordings.numbers import MISSING
-from drivers.recordings.recognition.plan import Plan, is_channel
+from drivers.recordings.recognition.names import is_channel
+from drivers.recordings.recognition.plan import Plan
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
 from drivers.recordings.table import Column, device_of

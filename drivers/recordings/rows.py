@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import final
+from typing import Final, final
 
 from drivers.recordings.cells import EMPTY, JOINED, RULE, Splitter
 from drivers.recordings.errors import RecordingError, RowError
@@ -16,6 +16,7 @@ from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
 Row = tuple[float, int, list[str]]  # the time or NaN, the line's number and the cells
+_CELL_BYTES: Final = 64  # beside its characters
 
 
 @final
@@ -41,9 +42,11 @@ class Rows:
         start: int = self._header.start
         # A line with nothing but this is no row. Predictions with no time are matched to rows by position.
         filler = RULE if times is not None else "" if self._is_labelled else EMPTY
-        number, any_read, failed = 0, False, False
+        number, any_read, failed, result = 0, False, False, ""
         for line in lines:
             number += 1
+            if line.startswith("#default,"):  # InfluxDB names each result here, and leaves its cells empty
+                result = line.split(",")[1]
             if number <= start or not line.lstrip(filler) or line.isspace():
                 if failed and line == JOINED:
                     counts.skipped += 1  # stray quotes may have joined rows, and each is counted
@@ -57,6 +60,8 @@ class Rows:
                     continue
                 if not self._in_place or len(cells) != len(self.names):
                     cells = self._placed(cells, line)
+                if result and len(cells) > 1 and not cells[1]:
+                    cells[1] = result
                 time = math.nan if times is None else times.of(cells)
             except RowError as error:
                 failed = not line.startswith("#") or line[1:2].isupper()  # a comment, unlike #N/A
@@ -85,3 +90,17 @@ class Rows:
         for place, cell in zip(self._places, cells):  # noqa: B905
             row[place] = cell
         return row
+
+
+def take(rows: Iterator[Row], most_bytes: int) -> list[Row]:
+    """The next rows, until they fill about so much memory."""
+    taken: list[Row] = []
+    size = 0
+    for row in rows:
+        taken.append(row)
+        size += 3 * _CELL_BYTES
+        for cell in row[2]:
+            size += _CELL_BYTES + len(cell)
+        if size >= most_bytes:
+            break
+    return taken

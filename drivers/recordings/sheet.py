@@ -14,7 +14,7 @@ from drivers.recordings.recognition.delimiter import cells_of, decimal_mark, fin
 from drivers.recordings.recognition.header import Header, find_header
 from drivers.recordings.recognition.plan import make_plan
 from drivers.recordings.recognition.sample import Sample
-from drivers.recordings.recognition.tags import survey
+from drivers.recordings.recognition.survey import survey
 from drivers.recordings.recognition.time_columns import find_times, steps_back
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Rows

@@ -1,22 +1,17 @@
-# driftd: compile
 """Puts rows in time order on disk. A merge sort, since SQLite is slower than the whole pipeline."""
-
-from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 from heapq import merge
 from itertools import chain
 from operator import itemgetter
-from typing import Final
 
-from drivers.recordings.rows import Row
+from drivers.recordings.rows import Row, take
 from drivers.recordings.spool import Spool
 
-_BATCH_BYTES: Final = 4 * 1024 * 1024  # sorted in memory
-_MOST_RUNS: Final = 128  # merged at once, holding a block of each
-_CELL_BYTES: Final = 64  # beside its characters
-_time: Final = itemgetter(0)
+_BATCH_BYTES = 4 * 1024 * 1024  # sorted in memory
+_MOST_RUNS = 128  # merged at once, holding a block of each
+_time = itemgetter(0)
 
 
 def in_time_order(
@@ -25,7 +20,7 @@ def in_time_order(
     """Rows of the same time keep their order, or reverse it in a file that runs newest first."""
     block_bytes = batch_bytes // _MOST_RUNS
     batches: list[tuple[float, float, Iterator[Row]]] = []
-    while batch := _take(rows, batch_bytes):
+    while batch := take(rows, batch_bytes):
         if newest_first:
             batch.reverse()
         batch.sort(key=_time)
@@ -54,19 +49,6 @@ def _runs(batches: list[tuple[float, float, Iterator[Row]]]) -> list[Iterator[Ro
 
 def _spooled(rows: Iterator[Row], spool: Spool, block_bytes: int) -> Iterator[Row]:
     start = spool.end
-    while block := _take(rows, block_bytes):
+    while block := take(rows, block_bytes):
         spool.add(block)
     return spool.items(start, spool.end)
-
-
-def _take(rows: Iterator[Row], most_bytes: int) -> list[Row]:
-    taken: list[Row] = []
-    size = 0
-    for row in rows:
-        taken.append(row)
-        size += 3 * _CELL_BYTES
-        for cell in row[2]:
-            size += _CELL_BYTES + len(cell)
-        if size >= most_bytes:
-            break
-    return taken

@@ -14,8 +14,8 @@ from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.hints import Hints
 from drivers.recordings.numbers import BLANK, MISSING, MISSING_NUMBER, number_in
-from drivers.recordings.recognition.plan import Plan, is_channel
-from drivers.recordings.recognition.tags import values_in
+from drivers.recordings.recognition.names import is_channel, values_in
+from drivers.recordings.recognition.plan import Plan
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
 

@@ -184,6 +184,7 @@ ORDERS = [in_turn, one_after_another, lambda *given: one_after_another(*given)[:
         ("time,device,bus,name,value", "{t},{a},i2c{b},temp,{v}", "{a}/i2c{b}/temp"),
         ("time,Raum,Etage,temp", "{t},{a},floor{b},{v}", "{a}/floor{b}/temp"),
         ("time,room,probe,temp", "{t},{a},{b},{v}", "{a}/{b}/temp"),
+        ("time,id,temp", "{t},{b}{a},{v}", "{b}{a}/temp"),
         ("time,sensor,value,battery", "{t},{a}{b},{v},{v}", "{a}{b}/value {a}{b}/battery"),
         ("name,tags,time,value", 'air,"host={a},port={b}",{ns},{v}', "{a}/{b}/air"),
         ("name,time,host,port,temp", "air,{ns},{a},p{b},{v}", "{a}/p{b}/temp"),
@@ -243,6 +244,19 @@ def test_a_measurement_names_no_device_even_on_a_coarse_clock(read, heading, row
         for n in range(900)
     ]
     assert read(f"time,{heading},wind,t", *rows).lengths == {f"recording/{heading}": 900, "recording/t": 900}
+
+
+@pytest.mark.parametrize(("heading", "names"), [("Raum", ["a", "b", "c"]), ("id", ["11", "12", "13"])])
+def test_devices_that_take_turns_are_known_by_their_values(read, heading, names):
+    chance = random.Random(5)
+    rows = [f"{iso(n)},{n % 16},{names[n % 3]},{chance.gauss(5 * (n % 3), 0.3):.1f}" for n in range(300)]
+    assert read(f"time,packet_id,{heading},t", *rows).lengths == {f"{name}/t": 100 for name in names}
+
+
+def test_two_results_of_one_influx_query_are_kept_apart(read):
+    rows = [",result,table,_time,_value,_field", *(f",,0,{iso(n)},1,t" for n in range(300)), ""]
+    found = read("#default,mean,,,,", *rows, "#default,max,,,,", *rows)
+    assert found.lengths == {"mean/t": 300, "max/t": 300}
 
 
 def test_more_devices_than_the_first_lines_hold(read):

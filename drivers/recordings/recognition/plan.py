@@ -1,21 +1,21 @@
-"""What each column of a table is for. Which names are no channels is as for the live decoders."""
+"""What each column of a table is for."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from drivers.formats import roles
-from drivers.formats.ecosystems import PLAIN, any_of
-from drivers.formats.options import DecodeOptions
 from drivers.recordings.errors import RecordingError
 from drivers.recordings.hints import Hints
 from drivers.recordings.recognition import tags
-from drivers.recordings.recognition.sample import Kind, Sample
-
-_ROW_NUMBERS = any_of(
-    r"\# n[or]?\.? num(ber)? i(nde|d)x (rec(ord)?|row|line|sample|scan)_?(no\.?|num(ber)?|\#)?"
+from drivers.recordings.recognition.names import (
+    CHANNEL_HEADINGS,
+    COUNTERS,
+    ROW_NUMBERS,
+    describes,
+    is_channel,
+    is_identity,
 )
-_COUNTERS = any_of(r".*(count|total|pulse|tips).*")
+from drivers.recordings.recognition.sample import Kind, Sample
 
 
 class Plan(NamedTuple):
@@ -57,10 +57,6 @@ def make_plan(sample: Sample, taken: set[int], hints: Hints) -> Plan:
     return Plan(found, _kept(sample, hints, channels, {*found, *taken}), doubtful)
 
 
-def is_channel(name: str) -> bool:
-    return _role(name) in (roles.CHANNEL, roles.STAMP_OR_CHANNEL)
-
-
 def _long(
     sample: Sample,
     device: list[int],
@@ -70,24 +66,20 @@ def _long(
     is_given: bool,
 ) -> Plan | None:
     """`value` must hold the only measurements, and a channel's name or a unit must say what of."""
-    channel = sample.called(tags.CHANNEL_HEADINGS, filter(sample.is_filled, candidates))[:1]
+    channel = sample.called(CHANNEL_HEADINGS, filter(sample.is_filled, candidates))[:1]
     unit = sample.called(("unit", "units"), others)[:1]
     candidates = [] if is_given else [i for i in candidates if i not in channel]
     found = tags.find_tags(sample, device, channel, candidates, True)
     numbers = [sample.plain[i] for i in others if i not in found + channel and sample.kinds[i] is Kind.NUMBER]
-    if not (channel or (unit and found)) or any(is_channel(n) and not tags.describes(n) for n in numbers):
+    if not (channel or (unit and found)) or any(is_channel(n) and not describes(n) for n in numbers):
         return None
     return Plan(found, value, candidates, True, max(channel, default=-1), max(unit, default=-1))
 
 
 def _device(sample: Sample, among: list[int]) -> list[int]:
     filled = list(filter(sample.is_filled, among))
-    identities = [i for i in filled if _role(sample.plain[i]) >= roles.IDENTITY]
+    identities = [i for i in filled if is_identity(sample.plain[i])]
     return (sample.called(("entity_id", "device"), filled) + identities)[:1]
-
-
-def _role(name: str) -> int:
-    return roles.role_of(name, PLAIN, DecodeOptions())
 
 
 def _kept(sample: Sample, hints: Hints, usual: list[int], taken: set[int]) -> list[int]:
@@ -99,9 +91,7 @@ def _numbers_rows(sample: Sample, index: int, taken: set[int]) -> bool:
     name = sample.plain[index]
     if name == "table" and "result" in sample.plain:  # InfluxDB numbers its series
         return True
-    leads = (
-        index == 0 and 1 in taken and sample.numbers(0)[:1] in ([0], [1]) and not _COUNTERS.fullmatch(name)
-    )
-    numbers = sample.numbers(index) if leads or _ROW_NUMBERS.fullmatch(name) else []
+    leads = index == 0 and 1 in taken and sample.numbers(0)[:1] in ([0], [1]) and not COUNTERS.fullmatch(name)
+    numbers = sample.numbers(index) if leads or ROW_NUMBERS.fullmatch(name) else []
     steps = [later - earlier for earlier, later in pairwise(numbers) if later.is_integer()]
     return any(4 * steps.count(step) > 3 * len(steps) for step in (1, -1))
