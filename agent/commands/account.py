@@ -15,7 +15,7 @@ from drivers.recordings.recording import Recording, listed
 from drivers.recordings.sheet import Sheet
 from models.units import duration
 
-READINGS_FOR_SPACING = 10_000
+READINGS_FOR_SPACING = 2000
 MOST_DEVICES, MOST_CHANNELS = 10, 20  # that are named
 ELAPSED_BELOW = 1e8  # seconds
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}

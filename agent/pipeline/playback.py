@@ -31,7 +31,8 @@ class Playback:
         self.pipeline = Pipeline(settings, Clock(0.0, 0.0), RUN)
         self._source = self.pipeline.add_source(source)
         self._on_event = on_event
-        self.earliest, self.latest = math.inf, -math.inf  # of the readings' times
+        self.earliest: float = math.inf  # of the readings' times
+        self.latest: float = -math.inf
         self._late_rows = 0
         self._tidy_at = DAY
 
@@ -64,7 +65,10 @@ class Playback:
 
     def _move_clock(self, wall: float) -> None:
         clock = self.pipeline.clock
-        self.earliest, self.latest = min(self.earliest, wall), max(self.latest, wall)
+        if wall > self.latest:
+            self.latest = wall
+        if wall < self.earliest:
+            self.earliest = wall
         if not self.pipeline.readings:
             clock.start(wall)
         elif wall >= clock.wall:

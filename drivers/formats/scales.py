@@ -12,12 +12,13 @@ _PREFIXES |= {
     "Ti": 2.0**40,
 }
 _BASES = "W Wh VA VAr var V A Ah Ω Hz Pa bar g m L l J N s B b B/s b/s W/m² g/m³ S/cm Sv Sv/h lux"
+_SHORT = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "Mil": 1e6, "G": 1e9, "Bil": 1e9}  # of a plain number
 _SECONDS = {"min": 60.0, "hour": 3600.0, "day": 86400.0, "week": 604800.0, "year": 31536000.0}
 
 # The unit that each is a multiple of, and how many of that it holds.
 _SCALES = {prefix + base: (base, size) for base in _BASES.split() for prefix, size in _PREFIXES.items()}
 _SCALES |= {name + plural: ("s", size) for name, size in _SECONDS.items() for plural in ("", "s")}
-_SCALES |= {"": ("", 1.0), "K": ("", 1e3), "Mil": ("", 1e6), "Bil": ("", 1e9)}  # Grafana's short numbers
+_SCALES |= {name: ("", size) for name, size in _SHORT.items()}
 
 
 def is_scaled(unit: str) -> bool:

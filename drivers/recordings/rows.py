@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Final, final
 
@@ -16,6 +17,7 @@ from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.times import Times
 
 Row = tuple[float, int, list[str]]  # the time or NaN, the line's number and the cells
+_COMMENT: Final = re.compile(r'"?#(?![A-Z])')  # unlike #N/A
 _CELL_BYTES: Final = 64  # beside its characters
 
 
@@ -64,7 +66,7 @@ class Rows:
                     cells[1] = result
                 time = math.nan if times is None else times.of(cells)
             except RowError as error:
-                failed = not line.startswith("#") or line[1:2].isupper()  # a comment, unlike #N/A
+                failed = _COMMENT.match(line) is None
                 if failed:
                     counts.skip(number, str(error))
                 if not any_read:

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Final, final
 
@@ -52,17 +51,29 @@ class Column:
             value = number_in(number, mark)
             if not number:
                 return
-        if (value is None or math.isnan(value)) and cell.lower() in (
-            MISSING if self.words > self.numbers else MISSING_NUMBER
-        ):
-            return
-        value = self._meaning(cell, value)
-        if value is None:
-            reading.add_text(self.name, cell)
-        elif unit == self.unit or math.isnan(value):
-            reading.values[self.name] = value
+        if value is None or value != value:
+            self._add_word(cell, value is not None, reading)
+        elif ord(cell[0]) > ord("9") and cell.lower() in SWITCHES:
+            if self.words > self.numbers + self.switches:
+                reading.add_text(self.name, cell)  # the `off` of off, heat and cool
+            else:
+                self.switches += 1
+                reading.values[self.name] = value
         else:
-            self._add_in_other_unit(value, unit, reading)
+            self.numbers += 1
+            if unit == self.unit:
+                reading.values[self.name] = value
+            else:
+                self._add_in_other_unit(value, unit, reading)
+
+    def _add_word(self, cell: str, is_failed_read: bool, reading: Reading) -> None:
+        if cell.lower() in (MISSING if self.words > self.numbers else MISSING_NUMBER):
+            return
+        if self.words <= self.numbers + self.switches if is_failed_read else self.words < self.numbers:
+            reading.values[self.name] = NAN
+        else:
+            self.words += not is_failed_read
+            reading.add_text(self.name, cell)
 
     def _add_in_other_unit(self, value: float, unit: str, reading: Reading) -> None:
         scaled: float | None = converted(value, unit, self.unit) if self.numbers > 1 else None
@@ -70,23 +81,6 @@ class Column:
             self.unit = self.unit or unit
         name = self.name if scaled is not None or unit in ("", self.unit) else f"{self.name} ({unit})"
         reading.values[name] = value if scaled is None else finite(scaled)
-
-    def _meaning(self, cell: str, value: float | None) -> float | None:
-        """What `value`, the cell as a number, stands for here; None if the cell is text."""
-        if value is None:
-            if self.numbers > self.words:
-                return NAN
-            self.words += 1
-        elif math.isnan(value):
-            if self.words > self.numbers + self.switches:
-                return None
-        elif ord(cell[0]) > ord("9") and cell.lower() in SWITCHES:
-            if self.words > self.numbers + self.switches:
-                return None  # the `off` of off, heat and cool
-            self.switches += 1
-        else:
-            self.numbers += 1
-        return value
 
 
 @final

@@ -40,7 +40,7 @@ class Times:
         day = self._day
         time = math.nan if day is None else day.time_of(cell)
         try:
-            if math.isnan(time):
+            if time != time:
                 time = self._parse(cell)
         except (ValueError, OverflowError, OSError):
             raise RowError(

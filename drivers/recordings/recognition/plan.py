@@ -77,9 +77,8 @@ def _long(
 
 
 def _device(sample: Sample, among: list[int]) -> list[int]:
-    filled = list(filter(sample.is_filled, among))
-    identities = [i for i in filled if is_identity(sample.plain[i])]
-    return (sample.called(("entity_id", "device"), filled) + identities)[:1]
+    named = sample.called(("entity_id", "device"), among) + [i for i in among if is_identity(sample.plain[i])]
+    return list(filter(sample.is_filled, named))[:1]
 
 
 def _kept(sample: Sample, hints: Hints, usual: list[int], taken: set[int]) -> list[int]:

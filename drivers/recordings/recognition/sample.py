@@ -13,7 +13,7 @@ from drivers.recordings.numbers import BLANK, MISSING_NUMBER, is_number, written
 
 Kind = Enum("Kind", "NOTHING TEXT NUMBER CLOCK DATE")
 T = TypeVar("T")
-_CELLS_FOR_KIND = 20
+_CELLS_FOR_KIND = 10
 
 
 class Sample:
@@ -22,8 +22,8 @@ class Sample:
     def __init__(self, names: list[str], rows: list[list[str]], times: Sequence[float] = ()) -> None:
         self.names, self.times = names[:], times
         self.plain = [re.sub(r" ?[(\[].*", "", name).strip("_").replace(" ", "_").lower() for name in names]
-        self.rows = [[cell.strip() for cell in row] + [""] * (len(names) - len(row)) for row in rows]
-        self.kinds = [_usual_kind(self.column(index)) for index in range(len(names))]
+        self.rows = [[*map(str.strip, row), *[""] * (len(names) - len(row))] for row in rows]
+        self.kinds = [self._usual_kind(index) for index in range(len(names))]
 
     def column(self, index: int) -> list[str]:
         """The cells that hold something."""
@@ -49,12 +49,18 @@ class Sample:
             raise RecordingError(f"no column is called {name!r}; the columns are {', '.join(self.names)}")
         return found[0] if len(found) == 1 else self.names.index(name)
 
+    def _usual_kind(self, index: int) -> Kind:
+        """From a few rows spread among the rest, unless those are empty."""
+        cells = [row[index] for row in self.rows[:: -1 - len(self.rows) // _CELLS_FOR_KIND]]
+        kinds = [kind for kind in map(kind_of, cells) if kind is not Kind.NOTHING]
+        return commonest(kinds or map(kind_of, self.column(index)), Kind.NOTHING)
+
 
 def kind_of(cell: str) -> Kind:
     cell = cell.strip(BLANK)
     if not cell or cell.lower() in MISSING_NUMBER:
         return Kind.NOTHING
-    if is_number(split_unit(cell)[0]):
+    if is_number(cell) or is_number(split_unit(cell)[0]):
         return Kind.NUMBER
     return Kind.DATE if is_date(cell) else Kind.CLOCK if CLOCK.fullmatch(cell) else Kind.TEXT
 
@@ -65,7 +71,3 @@ def mostly(test: Callable[[T], object], items: Sequence[T]) -> bool:
 
 def commonest(items: Iterable[T], default: T) -> T:
     return next((item for item, _ in Counter(items).most_common(1)), default)
-
-
-def _usual_kind(cells: list[str]) -> Kind:
-    return commonest(map(kind_of, cells[:: -1 - len(cells) // _CELLS_FOR_KIND]), Kind.NOTHING)

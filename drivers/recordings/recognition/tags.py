@@ -43,10 +43,10 @@ def find_tags(
 
 
 def _may_be_ids(sample: Sample, index: int, beside_value: bool) -> bool:
-    numbers = sample.numbers(index)
     name = sample.names[index]
-    is_named_so = not is_channel(name) or (is_named(NAMING, name) and all(map(float.is_integer, numbers)))
-    return is_named_so or (beside_value and 2 * len(set(numbers)) <= len(numbers))
+    if not is_channel(name) or (is_named(NAMING, name) and all(map(float.is_integer, sample.numbers(index)))):
+        return True
+    return beside_value and 2 * len(set(sample.column(index))) <= len(sample.rows)
 
 
 def _is_remark(sample: Sample, index: int, others: list[int]) -> bool:
