@@ -55,6 +55,7 @@ def whole_rows(lines: Iterator[str]) -> Iterator[str]:
     The csv module would let one stray quote swallow the rest of the file.
     """
     for line in lines:
+        line = line.replace("\u00a0", " ")  # phones put it in headings, and no name may hold one
         if '"' not in line or line.count('"') % 2 == 0:
             yield line.rstrip(CONTROLS) if line and ord(line[-1]) < 32 else line
             continue

@@ -388,6 +388,14 @@ def test_the_header_is_told_from_the_lines_around_it(read, top):
     assert read(*top, *(f"r{n},{iso(n)},5," for n in range(9))).lengths == {"recording/t": 9}
 
 
+def test_row_names_need_no_heading_even_if_the_last_column_is_empty(read):
+    assert read("time,t,h", *(f"{n},{iso(n)},5,NA" for n in range(9))).lengths == {"recording/t": 9}
+
+
+def test_a_no_break_space_in_a_name_is_a_space(read):
+    assert read("time,device,air\u00a0t", f"{iso(0)},my\u00a0shed,1").lengths == {"my shed/air t": 1}
+
+
 def test_a_damaged_first_row_is_no_heading(read):
     assert read("1741125600,ERR", "1741125660,5", "1741125720,5").times[0] == 1741125600
     assert read("time,a,b", "2025-03-0,1,2", f"{iso(0)},1,2", f"{iso(1)},1,2", unreadable=1).counts.rows == 2

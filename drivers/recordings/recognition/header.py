@@ -50,7 +50,7 @@ def find_header(lines: list[list[str]], aligned: bool) -> Header:
     cells, titles, under = lines[best], lines[:best], list(filter(None, lines[best + 1 : start]))
     if len(cells) == width + 1 and cells[0] == "#" and aligned:
         cells = cells[1:]  # gnuplot and numpy make a comment of it
-    elif len(cells) == width - 1 and used and not any(cells[used[-1] :]):
+    elif len(cells) == width - 1 and used and (not any(cells[used[-1] :]) or _is_shifted(cells, body)):
         cells = ["", *cells]  # R leaves out the heading of its row names
     elif any(cell and count > 1 for cell, count in Counter(cells).items()):
         cells = _over_two_lines(cells, titles[-1] if titles else [], under[0] if under else [])
@@ -104,6 +104,10 @@ def _fitness(line: list[str], used: int, is_followed: bool) -> tuple[int, ...]:
     is_remark = line[0].endswith(":") or (line[0].startswith("#") and line[0] != "#")
     names_time = any(map(_TIME_HEADING.fullmatch, line)) and not any(map(_is_stamp, line))
     return min(sum(map(bool, line)), used - (used > 2)), names_time, not is_remark, is_followed
+
+
+def _is_shifted(cells: list[str], body: Sample) -> bool:
+    return bool(_TIME_HEADING.fullmatch(cells[0])) and body.kinds[:2] == [Kind.NUMBER, Kind.DATE]
 
 
 def _is_more_heading(line: list[str], typed: list[int]) -> bool:
