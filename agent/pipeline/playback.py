@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Final, Protocol, final
 
@@ -30,6 +31,8 @@ class Playback:
         self.pipeline = Pipeline(settings, Clock(0.0, 0.0), RUN)
         self._source = self.pipeline.add_source(source)
         self._on_event = on_event
+        self.earliest: float = math.inf  # of the readings' times
+        self.latest: float = -math.inf
         self._late_rows = 0
         self._tidy_at = DAY
 
@@ -62,6 +65,10 @@ class Playback:
 
     def _move_clock(self, wall: float) -> None:
         clock = self.pipeline.clock
+        if wall > self.latest:
+            self.latest = wall
+        if wall < self.earliest:
+            self.earliest = wall
         if not self.pipeline.readings:
             clock.start(wall)
         elif wall >= clock.wall:
