@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from drivers.formats.fields import numbered
 from drivers.formats.limits import MAX_FIELDS
 from drivers.formats.stamps import TIME_NAMES, epoch_time
 from drivers.recordings.errors import RecordingError, RowError, checked_name
@@ -65,12 +66,11 @@ def is_header(cells: list[str], time_heading: str) -> bool:
 def column_names(headings: list[str], known: list[str]) -> list[str]:
     """A name of its own for each column. Those that are new are added to `known`."""
     names: dict[str, None] = {}
+    uses: dict[str, int] = {}
     for index, heading in enumerate(headings[: MAX_FIELDS + 1]):
         name = first = checked_name(heading.strip() or str(index))
-        copies = 1
         while name in names or (name != first and name in headings):
-            copies += 1
-            name = f"{first} ({copies})"
+            name = numbered(first, uses)
         names[name] = None
     if len(names | dict.fromkeys(known)) > MAX_FIELDS:
         raise RowError(f"more than {MAX_FIELDS} columns")

@@ -3,7 +3,9 @@
 import re
 
 from drivers.formats import roles
-from drivers.formats.ecosystems import PLAIN, any_of, is_named
+from drivers.formats.ecosystems import any_of
+from drivers.formats.ecosystems.dialects import PLAIN
+from drivers.formats.ecosystems.names import is_named
 from drivers.formats.options import DecodeOptions
 
 # The likeliest first.

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from drivers.formats.ecosystems import is_named
+from drivers.formats.ecosystems.names import is_named
 from drivers.recordings.numbers import number_in
 from drivers.recordings.recognition.names import IDS, NAMING, describes, is_channel
 from drivers.recordings.recognition.sample import Kind, Sample, mostly
