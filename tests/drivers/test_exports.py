@@ -323,13 +323,13 @@ def test_a_river_service_lists_one_gauge_after_another(read):
 @pytest.mark.parametrize(
     ("lines", "names"),
     [
-        (["time,t,t,t (2)", f"{iso(0)},1,2,3"], ["t", "t (3)", "t (2)"]),
+        (["time,t,t,t_2", f"{iso(0)},1,2,3"], ["t", "t_3", "t_2"]),
         (["time,Temp,Temp,RH", ",in,out,%", f"{iso(0)},1,2,3"], ["Temp in", "Temp out", "RH %"]),
         (
             ["\t\tTemp\tHi\tLow\tWind", "Date\tTime\tOut\tTemp\tTemp\tDir", "3/14/25\t1:30 p\t1\t2\t3\t---"],
             ["Temp Out", "Hi Temp", "Low Temp"],
         ),
-        (['{"a.b": 1, "a": {"b": 2}, "c": 3}'], ["a.b", "a.b (2)", "c"]),
+        (['{"a.b": 1, "a": {"b": 2}, "c": 3}'], ["a.b", "a.b_2", "c"]),
     ],
 )
 def test_two_values_never_share_a_name(read, lines, names):
