@@ -36,7 +36,9 @@ def device_patience(device: Device, wired: bool) -> float:
 
 
 def channel_patience(device: Device, channel: Channel) -> float:
-    unexpected = channel.waits_for_news() or device.is_passing(channel)
+    # A field that comes by itself and at odd times is sent when it changes, as a Shelly's power is.
+    on_change = channel.rhythm.irregular() and channel.rhythm.usual > 2.0 * device.rhythm.usual
+    unexpected = on_change or channel.waits_for_news() or device.is_passing(channel)
     return channel.rules.silent_after or (
         math.inf if unexpected else channel.rhythm.patience(channel.rules.margin)
     )

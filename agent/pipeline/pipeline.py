@@ -12,6 +12,7 @@ from agent.incidents.incidents import Incidents
 from agent.incidents.mutes import Mutes
 from agent.incidents.policy import Policy
 from agent.pipeline.aliases import Aliases
+from agent.pipeline.copies import is_copy
 from agent.pipeline.crashes import Crashes
 from agent.pipeline.day_end import DayEnd
 from agent.pipeline.device import Device
@@ -145,7 +146,7 @@ class Pipeline:
         if device.source != source.name or not device.audible():
             device.source = source.name
             device.listen(clock.elapsed, True)
-        if source.copies.is_copy(reading, device, clock, source.wired):
+        if is_copy(reading, device, clock, source.bursts, source.wired):
             self.repeated += 1
             return reading.time is None and reading.texts is not None  # its words may be a new label
         now, was_silent = device.now(clock.elapsed), device.rhythm.silent

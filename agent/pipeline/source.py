@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from agent.pipeline.copies import Copies
+from agent.pipeline.bursts import Bursts
 from models.signals.condition import Attention, Condition
 from models.units import DAY, HOUR
 
@@ -24,7 +24,7 @@ class Source:
         self.wired = wired  # a cable to one thing, so if all of it goes quiet the link is to blame
         self.added = added  # moved on by the time for which it has been down
         self.attention = Attention()
-        self.copies = Copies()
+        self.bursts = Bursts()
         self.heard = False
         self.known = False  # whether it is up or down
         self.audible = False  # it is up, or delivers despite a problem, as with one filter refused

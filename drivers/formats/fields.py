@@ -138,6 +138,9 @@ class Fields:
             self._identity = []
         self._identity.append((place, name, part))
 
+    def is_identified(self) -> bool:
+        return self._identity is not None
+
     def reading(self, device: str) -> Reading | None:
         if not self.values and self.texts is None:
             if self.understood:

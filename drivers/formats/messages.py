@@ -120,7 +120,7 @@ class MessageDecoder:
         formats, holds_value = self._formats, about & _HOLDS_VALUE != 0
         if not holds_value and stripped[0] == '"' and formats.of_documents:
             return []  # a lone value in JSON's quotes
-        found = formats.document(stripped, not formats.auto)
+        found = formats.document(stripped, not formats.auto, topic)
         if found is not None:
             return readings_of(found, topic)
         return self._decode_other(topic, holds_value, payload, text, stripped)

@@ -25,7 +25,7 @@ class Parser:
         self.naming = naming
         self.certain: bool = naming.options.format != "auto"  # the configuration names this format
         self.starts = self.STARTS
-        self.topic = ""  # of the line that is being parsed, if it has one
+        self.topic = ""  # of the message that is being parsed, if it has one
 
     def restart(self) -> None:
         """The port was just opened."""

@@ -57,12 +57,13 @@ class Recogniser:
         self.value = next((each for each in parsers if isinstance(each, LoneValue)), None)
         self.columns = next((each for each in parsers if isinstance(each, Columns)), Columns(naming))
 
-    def document(self, stripped: str, any_start: bool) -> Iterable[Fields] | None:
+    def document(self, stripped: str, any_start: bool, topic: str = "") -> Iterable[Fields] | None:
         first = stripped[0]
         if first == "[" and self.auto and is_log(stripped):
             return None
         for parser in self.of_documents:
             if any_start or not parser.starts or first in parser.starts:
+                parser.topic = topic
                 found = parser.parse(stripped)
                 if found is not None:
                     return found

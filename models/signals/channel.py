@@ -164,8 +164,11 @@ class Channel(Model):
         signal, irregular = self.baseline.signal, self.rhythm.irregular()
         if signal.counter or signal.distinct < 2:
             return irregular
+        resting = (
+            irregular and signal.value == signal.low == 0.0
+        )  # said once, so it is no share of the readings
         setting = signal.distinct == 2 or (signal.count > READINGS_TO_TELL and not signal.measured())
-        return (irregular or signal.repeats < 1.0) and (setting or signal.is_off())
+        return (irregular or signal.repeats < 1.0) and (setting or signal.is_off() or resting)
 
     def _take_scale(self, sent: float) -> None:
         """A new `scale` changes the unit that is shown, unless it makes up for a change in what is sent."""

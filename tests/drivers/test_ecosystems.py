@@ -103,3 +103,14 @@ def test_none_is_a_failed_read():
     assert found("shed/temperature", "None") == [
         ("shed/temperature", {"value": pytest.approx(math.nan, nan_ok=True)})
     ]
+
+
+@pytest.mark.parametrize("ids", [[1001, 1002], ["a" * 36, "b" * 36]], ids=["numbers", "UUIDs"])
+def test_the_ids_of_records_in_one_second_name_no_devices(ids):
+    batch = [{"id": each, "ts": 1773477000, "t": 1} for each in ids]
+    assert found("m", json.dumps(batch)) == [("m", {"t": 1})] * 2
+
+
+def test_the_flags_of_a_ups_do_not_name_it():
+    lines = "upsd,status_OL=true,ups_name=u load=3\nupsd,status_CHRG=true,status_OL=true,ups_name=u load=4"
+    assert {device for device, _ in found("m", lines)} == {"m/upsd/u"}

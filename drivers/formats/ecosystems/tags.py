@@ -56,6 +56,6 @@ def describing(measurement: str, tags: dict[str, str], fields: Collection[str]) 
         return [tag for tag in tags if tag in _OF_CONTAINER or "." in tag]  # its labels have dots
     known = _OF_MEASUREMENT.get(measurement)
     if known is not None:
-        return [tag for tag in tags if tag in known]
+        return [tag for tag in tags if tag in known or tag.startswith("status_")]  # upsd has one a flag
     found = [tag for tag, word in tags.items() if reports_outcome(tag, word)]
     return [] if found and _TALLIES.issuperset(fields) else found  # a count for each state is a series each

@@ -21,6 +21,7 @@ from drivers.formats.limits import (
     TooLargeError,
 )
 from drivers.formats.parser import DocumentParser
+from drivers.formats.series import Series, series_name
 from drivers.formats.stamps import TIME_NAMES
 from drivers.formats.values import FAILED_READS, NAN
 
@@ -61,6 +62,7 @@ class Json(DocumentParser):
 
     def __init__(self, naming: Naming) -> None:
         super().__init__(naming)
+        self._series = Series()
         self._dialects = [] if self.certain else [Naming(dialect, naming.options) for dialect in DIALECTS]
 
     def parse(self, text: str) -> Iterable[Fields] | None:
@@ -75,10 +77,15 @@ class Json(DocumentParser):
             fields = self._flatten(load_json(text, _decode_repeats))
         return [fields]
 
-    def _flatten_each(self, batch: list[object]) -> Iterator[Fields]:
+    def _flatten_each(self, batch: list[Members]) -> Iterator[Fields]:
+        key = self._series.key_for(self.topic, batch) if self.naming.options.identity is None else ""
         batch.reverse()
         while batch:  # each object is freed as its reading is made
-            yield self._flatten(batch.pop())
+            members = batch.pop()
+            fields = self._flatten(members)
+            if key and not fields.is_identified() and (name := series_name(members.get(key))):
+                fields.identify(0, key, name)
+            yield fields
 
     def _flatten(self, document: object) -> Fields:
         naming = self._naming_of(document) if isinstance(document, dict) else self.naming
@@ -125,7 +132,7 @@ def _check_size(text: str) -> None:
         raise RefusedError(_TOO_DEEP) if unclosed > MAX_NESTING else TooLargeError()
 
 
-def _split_batch(document: object) -> list[object] | None:
+def _split_batch(document: object) -> list[Members] | None:
     """The messages in a list of stamped objects, or None if the document is one message."""
     if isinstance(document, dict) and len(document) == 1:
         document = document.get(BATCH_KEY)

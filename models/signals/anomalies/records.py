@@ -176,5 +176,6 @@ class Records(Detector):
             condition.expecting(self.levels.low, self.levels.high).value = profile.level
         else:
             condition.expecting(self.values.low, self.values.high)
-        if cause not in LEAPS and condition.is_as_expected():  # whatever was odd is over
-            sample.conditions.pop()
+        is_over = cause not in LEAPS and condition.is_as_expected()
+        if is_over or all(math.isclose(condition.value, end) for end in (condition.low, condition.high)):
+            sample.conditions.pop()  # a steady counter's rate differs only in its last bits

@@ -56,6 +56,13 @@ class Rhythm(Model):
             self.scatter += weight * (abs(gap - self.usual) - self.scatter)
             self.longest = max(gap, self.longest / (1.0 + gap / RECORD_FADES))
 
+    def copy(self) -> Rhythm:
+        twin = Rhythm(self.last)
+        twin.gaps, twin.span, twin.usual, twin.scatter = self.gaps, self.span, self.usual, self.scatter
+        twin.longest, twin.interrupted = self.longest, self.interrupted
+        twin.silent, twin.excused_until = self.silent, self.excused_until
+        return twin
+
     def pause(self, seconds: float, now: float) -> None:
         """Leave these seconds out of the wait, because nothing could have been heard in them."""
         self.last, self.interrupted = min(self.last + seconds, now), True

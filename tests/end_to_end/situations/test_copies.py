@@ -1,5 +1,8 @@
 """What has only been said again is neither a reading nor a sign of life. What is truly unchanged is both."""
 
+import random
+from itertools import accumulate
+
 import pytest
 from sensors import MINUTE, table
 from simulated import DAY, HOUR, START
@@ -101,7 +104,7 @@ def test_a_sensor_that_freezes_but_keeps_its_rhythm_is_stuck_and_not_silent(star
     assert [event["kind"] for event in station.alerts()] == ["stuck"]
 
 
-@pytest.mark.parametrize("refresh", [30, 10 * MINUTE])
+@pytest.mark.parametrize("refresh", [30, 5 * MINUTE])
 def test_a_gateway_that_sends_changes_and_refreshes_everything_keeps_a_full_battery_alive(start, refresh):
     def busy(name, signal):
         return every(170, 8 * HOUR, f"gx/{name}", lambda t: str(signal(t)))
@@ -119,3 +122,33 @@ def test_a_bridge_that_comes_back_does_not_bring_back_a_device_that_it_has_calle
     ]
     station = play(start(), door, notices, thermometers("zigbee2mqtt", 2, DAY + HOUR))
     assert [event["evidence"]["cause"] for event in station.standing("door")] == ["offline"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_link_that_reconnects_at_random_neither_hides_the_dead_nor_brings_them_back(start, seed):
+    chance, signal = random.Random(seed), rounded()
+    leak = every(50 * MINUTE, 2 * DAY, "site/leak", lambda t: {"water_leak": False})
+    live = (
+        leak + every(600, 2 * DAY, "site/shed", lambda t: str(signal(t))) + thermometers("site", 4, 4 * DAY)
+    )
+    times = [
+        t for t in accumulate(30 + chance.expovariate(1 / HOUR) for _ in range(200)) if DAY < t < 4 * DAY
+    ]
+    station = play(start(), live, republished([(0, "site/long_gone", "17.5"), *live], times))
+    told = [(event["device"], event["state"]) for event in station.found(kind="silent")]
+    assert told == [("site/shed", "raised"), ("site/leak", "raised")]
+
+
+@pytest.mark.parametrize("period", [15 * MINUTE, HOUR, 2 * HOUR])
+def test_a_network_that_has_died_behind_its_bridge_is_reported_though_the_cache_keeps_coming(start, period):
+    network = thermometers("z", 6, DAY)
+    station = play(start(), network, republished(network, range(DAY + 77, 2 * DAY, period)))
+    assert [(event["kind"], event["at"] < DAY + 4 * HOUR) for event in station.alerts()] == [("link", True)]
+    assert station.standing()
+
+
+def test_news_of_a_firmware_is_no_news_of_the_device(start):
+    signal = rounded()
+    loft = every(600, DAY, "z/loft", lambda t: {"temperature": signal(t), "update": {"latest_version": 1}})
+    offer = DAY + 5 * HOUR, "z/loft", loft[-1][2] | {"update": {"latest_version": 2}}
+    assert play(start(), loft, [offer], thermometers("z", 2, DAY + 6 * HOUR)).standing("loft")

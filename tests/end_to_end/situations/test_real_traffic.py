@@ -184,3 +184,32 @@ def test_a_homie_device_that_is_lost_is_reported_within_minutes(start):
     level = every(HOUR, DAY, "homie/well/water/level", lambda t: str(signal(t)))
     station = play(start(), level, [(DAY, "homie/well/$state", "lost")], thermometers("a", 1, DAY + HOUR))
     assert [(e["kind"], round(e["at"])) for e in station.alerts()] == [("silent", DAY + 5 * MINUTE)]
+
+
+@pytest.mark.parametrize("topic", ["lamp/events", "lamp/power"], ids=["beside its meter", "by itself"])
+def test_a_lamp_whose_power_is_sent_on_change_is_not_silent_while_it_is_off(start, topic):
+    chance, signal = random.Random(2), rounded(mean=60)
+    lit = [t for t in range(9, 2 * DAY, 60) if 18 < t % DAY / HOUR < 23 and chance.random() < 0.3]
+    power = [(t, topic, {"apower": signal(t)}) for t in lit] + every(
+        DAY, 2 * DAY, topic, lambda t: {"apower": 0}, 23 * HOUR
+    )
+    meter = every(60, 3 * DAY, "lamp/events", lambda t: {"total": t // 600})
+    assert told(play(start(), power, meter)) == []
+
+
+def test_sensors_in_one_list_stay_apart_and_the_one_that_leaves_it_is_missed(start):
+    freezer, room = rounded(1, -18), rounded(2)
+
+    def listed(t):
+        both = [
+            {"id": "freezer", "time": START + t, "temp": freezer(t)},
+            {"id": "room", "time": START + t, "temp": room(t)},
+        ]
+        return both[t > DAY :]
+
+    station = play(start(), every(300, DAY + 3 * HOUR, "hub", listed))
+    assert [(event["device"], event["kind"]) for event in station.alerts()] == [("hub/freezer", "silent")]
+
+
+def test_a_counter_that_is_perfectly_steady_gives_no_notice(start):
+    assert play(start(), every(300, 9 * DAY, "meter", lambda t: repr(round(0.1 + t / 120, 1)))).events == []
