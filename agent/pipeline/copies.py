@@ -10,12 +10,12 @@ from __future__ import annotations
 from typing import Final
 
 from agent.base.clock import Clock
-from agent.pipeline.bursts import Bursts, is_in_turn
+from agent.pipeline.bursts import TOGETHER, Bursts, is_in_turn
 from agent.pipeline.device import Device
 from agent.pipeline.patience import device_patience
 from agent.pipeline.timeline import is_sane
 from drivers.reading import Reading
-from models.signals.baseline.rhythm import GAPS_TO_ARM
+from models.signals.baseline.rhythm import GAPS_TO_ARM, Rhythm
 from models.signals.channel import Channel
 from models.units import MINUTE
 
@@ -29,7 +29,8 @@ TOO_LATE: Final = 2.0  # longest gaps
 
 
 def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wired: bool) -> bool:
-    repeats = lively = on_air = False
+    repeats = on_air = False
+    chance = 1.0  # that its lively channels all repeat
     just_heard = same_moment = True
     stamp = reading.time if reading.time is not None and is_sane(reading.time, clock) else None
     for name, value in reading.values.items():
@@ -38,7 +39,8 @@ def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wire
             repeats = True
             just_heard = just_heard and _just_heard(channel, stamp, clock.wall)
             same_moment = same_moment and channel.stamp >= device.timeline.stamp
-            lively = lively or (channel.baseline.is_lively() and not channel.rules.diagnostic)
+            if channel.baseline.is_lively() and not channel.rules.diagnostic:
+                chance *= channel.baseline.signal.share_of_repeats()
         elif channel is not None and channel.rules.diagnostic and not channel.rules.insisted:
             # A new signal strength shows that it was heard. A new firmware on offer does not.
             on_air = on_air or (value == value and channel.baseline.signal.distinct > 2)
@@ -46,18 +48,25 @@ def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wire
             repeats = False
             break
     if repeats and just_heard:
+        if stamp is None and device.quiet(clock.elapsed) > TOGETHER:  # too late for a radio's copy
+            bursts.takes(device, chance, clock.elapsed)
         return True
     if not repeats or on_air:
         bursts.vouch_for(device)
         return False
     if same_moment and device.timeline.repeats(reading.time):
         return True
+    lively = chance < 1.0
     if stamp is not None and stamp > device.timeline.stamp and not lively:
         return False  # a lively one is more likely to have been stamped again by its gateway
     now, rhythm = device.now(clock.elapsed), device.rhythm
-    since = now - max(device.repeated_at, rhythm.last)
-    if stamp is None and rhythm.usual >= BRISK and bursts.takes(device, lively, since, clock.elapsed):
+    if (
+        stamp is None
+        and rhythm.usual >= BRISK
+        and (bursts.takes(device, chance, clock.elapsed) or _is_early(rhythm, now - rhythm.last))
+    ):
         return True
+    since = now - max(device.repeated_at, rhythm.last)
     is_first = rhythm.silent and device.repeated_at <= rhythm.last
     device.repeated_at = now
     return is_first or _is_out_of_turn(device, since, lively, wired)
@@ -70,10 +79,19 @@ def _just_heard(channel: Channel, stamp: float | None, wall: float) -> bool:
     return usual >= BRISK and abs((wall if stamp is None else stamp) - channel.stamp) < longest
 
 
+def _is_punctual(rhythm: Rhythm) -> bool:
+    return rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular()
+
+
+def _is_early(rhythm: Rhythm, quiet: float) -> bool:
+    """Taken for a reading, it would make a steady heartbeat look like reports on change."""
+    return _is_punctual(rhythm) and quiet < rhythm.usual and not is_in_turn(rhythm, quiet)
+
+
 def _is_out_of_turn(device: Device, since: float, lively: bool, wired: bool) -> bool:
     """A device that goes on saying the same, as often as it should, is alive. It may be stuck."""
     rhythm = device.rhythm
-    punctual = rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular()
+    punctual = _is_punctual(rhythm)
     if rhythm.silent:
         if punctual:
             return not is_in_turn(rhythm, since)

@@ -43,6 +43,7 @@ class Device(Model):
         self.offline_depth = 0  # the length of the longest prefix that has said so
         self.times_offline = 0
         self.repeated_at = -math.inf  # when its last message last came again
+        self.republished_at = -math.inf  # the same, in a bridge's burst
         self.outage = ""  # the name of the outage that its silence is part of
         self.witnesses = 0  # how many showed that outage, if it was one of them
         self.presumed = 0  # and how many more were taken to be lost with them

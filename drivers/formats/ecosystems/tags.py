@@ -26,7 +26,8 @@ _OF_MEASUREMENT: Final = {
         "ipmi_sensor": "status_code status_desc",
         "zfs_pool": "health",
         "mdstat": "ActivityState Devices",
-        "x509_cert": "verification serial_number issuer_serial_number issuer_common_name ocsp_status",
+        "x509_cert": """verification serial_number issuer_serial_number issuer_common_name ocsp_status
+            ocsp_stapled ocsp_verified""",
     }.items()
     for measurement in measurements.split()
 }

@@ -78,7 +78,7 @@ class Baseline(Model):
         signal, run = self.signal, self.profile.unchanged
         if run < 2.0 or not self.is_lively():
             return False
-        return math.pow(signal.repeats / (signal.repeats + signal.rises + signal.falls), run) < BY_CHANCE
+        return math.pow(signal.share_of_repeats(), run) < BY_CHANCE
 
     def is_lively(self) -> bool:
         """Whether it is a measurement that seldom gives the same value twice."""

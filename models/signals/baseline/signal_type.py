@@ -92,6 +92,9 @@ class SignalType(Model):
             self.falls <= 1.0 + RESETS_A_DAY * self.seconds / DAY and self.rises >= RISES_A_RESET * self.falls
         )
 
+    def share_of_repeats(self) -> float:
+        return self.repeats / (self.repeats + self.rises + self.falls)
+
     def mostly_repeats(self) -> bool:
         return self.repeats > 4.0 * (self.rises + self.falls)
 
