@@ -6,6 +6,7 @@ from __future__ import annotations
 import json
 from typing import Final, final
 
+from drivers.formats.fields import numbered
 from drivers.formats.limits import MAX_FIELDS, MAX_NESTING
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.numbers import BLANK
@@ -34,10 +35,12 @@ class JsonRows:
     def __init__(self) -> None:
         self.names: list[str] = []
         self._places: dict[str, int] = {}
+        self._uses: dict[str, int] = {}  # in this row
 
     def cells(self, line: str) -> list[str]:
         row = [""] * len(self.names)
         new: dict[str, str] = {}
+        self._uses.clear()
         for key, value in _object(line).items():
             self._add(key, value, 1, row, new)
         if new:
@@ -58,7 +61,7 @@ class JsonRows:
             cell = "" if value is None else "true" if value else "false"
         place = self._places.get(name)
         while name in new if place is None else row[place]:  # `a.b` beside `b` inside `a`
-            name += " (2)"
+            name = numbered(name, self._uses)
             place = self._places.get(name)
         if place is None:
             new[name] = cell
