@@ -83,10 +83,11 @@ def _lines_in_row(held: list[str], lines: Iterator[str]) -> int:
 
 
 def _is_one_row(lines: list[str]) -> bool:
-    """Two stray quotes may enclose rows. A real cell has them at its edges, and words between."""
+    """Two stray quotes may enclose rows. A real cell has them at its edges, and words or mere breaks between."""
     joined = " ".join(lines)
     unquoted = _QUOTED.sub("", joined)
-    if '"' in unquoted or not any(_LETTER.search(cell) for cell in _QUOTED.findall(joined)):
+    only_breaks = "".join(lines[1:]).startswith('"')
+    if '"' in unquoted or not (only_breaks or any(map(_LETTER.search, _QUOTED.findall(joined)))):
         return False
     width = len(_DELIMITER.findall(unquoted))
     return not any(line[:1].isdigit() and len(_DELIMITER.findall(line)) == width for line in lines[1:])

@@ -8,9 +8,9 @@ from typing import Final
 
 from drivers.formats.values import parse_number
 
-MISSING: Final = frozenset(("null", "na", "n/a", "#n/a", "<na>", "\\n"))
+MISSING: Final = frozenset(("null", "na", "n/a", "#n/a", "#nv", "#n/d", "<na>", "\\n"))
 # Elsewhere than among numbers, these may be the name of a state.
-MISSING_NUMBER: Final = MISSING | {"none", "-", "--", "---", "------", "--.-", "\u2013", "\u2014", "?"}
+MISSING_NUMBER: Final = MISSING | {"none", "undefined", "-", "--", "---", "------", "--.-", "\u2013", "\u2014", "?"}
 CONTROLS: Final = "".join([chr(code) for code in range(32) if chr(code) != "\t"])
 BLANK: Final = CONTROLS + " \t"
 _GROUPED: Final = {

@@ -29,7 +29,7 @@ _DESCRIBING = any_of(r"""
 """)
 _OUTCOMES = any_of(r"(.*_)?(result|status|error|outcome)(_?(code|type))?")
 ROW_NUMBERS = any_of(
-    r"\# n[or]?\.? num(ber)? i(nde|d)x (rec(ord)?|row|line|sample|scan)_?(no\.?|num(ber)?|\#)?"
+    r"\# unnamed:_\d+ n[or]?\.? num(ber)? i(nde|d)x (rec(ord)?|row|line|sample|scan)_?(no\.?|num(ber)?|\#)?"
 )
 COUNTERS = any_of(r".*(count|total|pulse|tips).*")
 
