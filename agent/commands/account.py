@@ -27,6 +27,7 @@ class Account:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._steps: list[float] = []  # between a device's readings
+        self._repeats = 0  # of a time, in one channel
 
     def follow(self, readings: Iterator[Reading]) -> Iterator[Reading]:
         return chain(self._timing(islice(readings, READINGS_FOR_SPACING)), readings)
@@ -42,6 +43,11 @@ class Account:
             step = sorted(self._steps)[len(self._steps) // 2]
             spacing = f"{step:.3g} s" if step < 600 and round(step) % 60 else duration(step)
             yield f"Span: {_span(playback.earliest, playback.latest, zone)}, usually {spacing} apart."
+        if sheet and self._repeats:
+            yield (
+                f"Times repeat within a channel in {self._repeats:,} of the first readings. "
+                "If series are mixed, give --device; if the time is incomplete, give --time."
+            )
         if sheet:
             yield from _other_columns(sheet)
         devices = playback.pipeline.devices
@@ -51,13 +57,15 @@ class Account:
             yield f"Other devices: {listed(list(devices)[MOST_DEVICES:], MOST_DEVICES)}."
 
     def _timing(self, readings: Iterator[Reading]) -> Iterator[Reading]:
-        capture, latest = self._recording.capture, dict[str, float]()
+        capture, latest = self._recording.capture, dict[str, tuple[float, set[str]]]()
         for reading in readings:
             time = reading.time if capture is None or capture.arrival is None else capture.arrival
             if time is not None:
-                if time > latest.get(reading.device, time):
-                    self._steps.append(time - latest[reading.device])
-                latest[reading.device] = time
+                before, channels = latest.get(reading.device, (time, set()))
+                if time > before:
+                    self._steps.append(time - before)
+                self._repeats += time == before and not channels.isdisjoint(reading.values)
+                latest[reading.device] = time, set(reading.values)
             yield reading
 
 
@@ -74,6 +82,8 @@ def _time_columns(sheet: Sheet) -> str:
         facts.append(f"in {written}, as written in its cells")
     elif spelling.unit == "excel" or not is_number(spelling.example):
         facts.append(f"in {spelling.zone or 'local time'}")
+        if spelling.unknown_zone and not spelling.zone:
+            facts.append(f"since the zone {spelling.unknown_zone} is ambiguous or unknown; set TZ for it")
     elif not spelling.unit:
         facts.append("a UTC epoch" if epoch_time(number_in(spelling.example, ".") or 0) else "counted in s")
     return f"column {', '.join(facts)}"

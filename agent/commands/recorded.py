@@ -15,7 +15,7 @@ from drivers.recordings.times import UNITS
 def add_recording(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a recording, or - for standard input")
     add = parser.add_argument_group("when the file leaves it open").add_argument
-    add("--time", metavar="COLUMN", type=names, help="the time column, or DATE,TIME for two")
+    add("--time", metavar="COLUMN", type=names, help="the time column, or its parts: DATE,TIME")
     add("--time-unit", type=str.lower, choices=list(UNITS), help="what a time that is a plain number counts")
     add("--dates", type=str.lower, choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
     add("--decimal", type=str.lower, choices=("comma", "point"), help="the decimal mark")

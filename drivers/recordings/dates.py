@@ -1,17 +1,24 @@
 """The usual spellings of a date and a time of day."""
 
 import re
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from drivers.recordings.recognition.zones import HOURS
+from drivers.recordings.recognition.zones import ANY_ZONE, HOURS
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# How their names start in English, German, Dutch, French, Spanish, Portuguese and Italian.
+_MONTHS = re.compile(
+    "(j[aä]n|ene|gen)|(f[eé][bv])|(m[aä]r|mr[zt]|maa)|(a[pvb]r)|(ma[yig]|mei)|(jui?n|giu)|(jui?l|lug)"
+    "|(aug|ao[uû]|ago)|(se[pt])|(o[cktu]t)|(nov)|(d[eéi][cz])",
+    re.IGNORECASE,
+)
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?|(?=\s*[ap]))"
-    rf"\s*(?:(?P<half>[ap])(?:\.?m\.?|\b))?\s*(?P<zone>z|{'|'.join(HOURS)})?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    rf"\s*(?:(?P<half>[ap])(?:\.?\s?m\.?|\b))?\s*(?P<zone>z|{'|'.join(HOURS)}|(?-i:{ANY_ZONE}))?"
+    r"\s*(?:(?P<offset>[-+]\d\d(?::?\d\d)?)(?: [-+\w]{3,5}| \(.*\))?)?"  # Go and JavaScript then name the zone
 )
-_PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
+_PART = r"(\d{1,4}|[^\W\d_]{3,10}?)(?:st|nd|rd|th)?"
 _DATE = rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{_PART}([-/., ]+){_PART}[-/., ]+{_PART}\.?"
 CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 STAMP = re.compile(rf"{_DATE}(?:(?:[t_,\s-]+|\sat\s){_CLOCK})?", re.IGNORECASE)
@@ -20,11 +27,13 @@ STAMP = re.compile(rf"{_DATE}(?:(?:[t_,\s-]+|\sat\s){_CLOCK})?", re.IGNORECASE)
 class Spelling(NamedTuple):
     """How a table writes its times."""
 
-    columns: list[int]  # one, or the date's and the time of day's; then perhaps the zone's
+    columns: list[int]  # one, or those of its parts, from the date down to the zone
     order: str = ""  # of day, month and year, where the dates leave it open
     unit: str = ""  # of a plain number
     zone: tzinfo | None = None  # of a time that has none of its own; None is local
     example: str = ""  # the first of them
+    forms: Sequence[Callable[[str], str]] = ()  # each column's share of a stamp, unless one cell is a stamp
+    unknown_zone: str = ""
 
 
 def parse_date(cell: str, order: str) -> datetime | None:
@@ -43,9 +52,14 @@ def parse_date(cell: str, order: str) -> datetime | None:
     try:
         if len(year) == 2:
             year = ("20" if int(year) < 69 else "19") + year
-        number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
-        return datetime.fromisoformat(f"{year}-{number:02}-{int(day):02}T{iso_clock(match)}")
-    except ValueError:
+        named = _MONTHS.match(month)
+        number, clock = named.lastindex if named else int(month), iso_clock(match)
+        ends_day = clock.startswith("24:00:00.0")
+        moment = datetime.fromisoformat(
+            f"{year}-{number:02}-{int(day):02}T{'00' + clock[2:] if ends_day else clock}"
+        )
+        return moment + timedelta(days=1) if ends_day else moment
+    except (ValueError, OverflowError):
         return None
 
 
@@ -53,7 +67,8 @@ def iso_clock(match: re.Match[str]) -> str:
     hour = int(match["hour"] or 0)
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"] in "pP" else 0)
-    zone = match["offset"] or (f"{HOURS.get(match['zone'].upper(), 0):+03}" if match["zone"] else "")
+    hours = (0 if match["zone"] in "zZ" else HOURS.get(match["zone"].upper())) if match["zone"] else None
+    zone = match["offset"] or ("" if hours is None else f"{hours:+03}")
     return f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}.{match['part'] or 0}{zone}"
 
 

@@ -11,14 +11,13 @@ from drivers.formats.limits import MAX_FIELDS
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.hints import Hints
-from drivers.recordings.numbers import MISSING
+from drivers.recordings.numbers import NO_STATE, number_in
 from drivers.recordings.recognition.names import is_channel
 from drivers.recordings.recognition.plan import Plan
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Row
 from drivers.recordings.table import Column, device_of
 
-_NO_STATE: Final = MISSING | {"", "unavailable", "unknown"}
 _MOST_GATHERED: Final = 16_384  # values
 _MOST_SERIES: Final = 4096
 
@@ -31,6 +30,7 @@ class LongTable:
         self._tags: list[int] = plan.tags
         self._channel: int = plan.channel
         self._value: int = plan.values[0]
+        self._attributes = [(index, names[index]) for index in plan.values[1:]]
         self._unit: int = plan.unit
         self._mark = mark
         self._chosen = {name.lower() for name in hints.columns or ()}
@@ -48,7 +48,7 @@ class LongTable:
             except RowError as error:
                 counts.skip(line, str(error))
                 continue
-            if isinstance(series, str) or cell.lower() in _NO_STATE:
+            if isinstance(series, str) or cell.lower() in NO_STATE:
                 counts.leave_out(series if isinstance(series, str) else "unavailable or unknown states")
                 continue
             reading = gathered.get(device)
@@ -60,10 +60,18 @@ class LongTable:
             if reading is None:
                 reading = gathered[device] = Reading(device, {}, time if timed else None)
             series.add(cell, "" if self._unit < 0 else cells[self._unit].strip()[:16], self._mark, reading)
+            if self._attributes:
+                self._add_attributes(cells, reading)
             count += 1
             counts.rows += 1
         for each in gathered.values():
             yield each
+
+    def _add_attributes(self, cells: list[str], reading: Reading) -> None:
+        for index, name in self._attributes:
+            value = number_in(cells[index].strip(), self._mark) if cells[index][-1:].isdigit() else None
+            if value is not None:
+                reading.values[name] = value
 
     def _new_series(self, device: str, channel: str) -> Column | str:
         checked_name(device)

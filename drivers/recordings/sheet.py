@@ -6,6 +6,7 @@ from drivers.reading import Reading
 from drivers.recordings.cells import Splitter, whole_rows
 from drivers.recordings.dates import Spelling
 from drivers.recordings.hints import Hints
+from drivers.recordings.influx_blocks import has_blocks, with_series
 from drivers.recordings.json_rows import JsonRows
 from drivers.recordings.lines import Lines, sample_of
 from drivers.recordings.long_table import LongTable
@@ -13,9 +14,9 @@ from drivers.recordings.mending import Mender
 from drivers.recordings.recognition.delimiter import cells_of, decimal_mark, find_splitter
 from drivers.recordings.recognition.header import Header, find_header
 from drivers.recordings.recognition.plan import make_plan
-from drivers.recordings.recognition.sample import Sample
+from drivers.recordings.recognition.sample import Kind, Sample
 from drivers.recordings.recognition.survey import survey
-from drivers.recordings.recognition.time_columns import find_times, steps_back
+from drivers.recordings.recognition.time_columns import find_times, steps_back, tells_time
 from drivers.recordings.row_counts import RowCounts
 from drivers.recordings.rows import Rows
 from drivers.recordings.sorting import in_time_order
@@ -30,6 +31,7 @@ _ROWS_FOR_MARK = 100
 class Sheet:
     def __init__(self, lines: Lines, is_json: bool, hints: Hints) -> None:
         self._lines, self._is_json, self._hints = lines, is_json, hints
+        self._has_blocks = has_blocks(sample_of(lines.ahead()))
         first = sample_of(self._ahead())
         splitter = JsonRows() if is_json else find_splitter(first)
         header = self._find_header(first, splitter)
@@ -71,7 +73,7 @@ class Sheet:
         return self.table.readings(rows, times is not None, counts)
 
     def _whole(self, lines: Iterator[str]) -> Iterator[str]:
-        return lines if self._is_json else whole_rows(lines)
+        return lines if self._is_json else whole_rows(with_series(lines) if self._has_blocks else lines)
 
     def _ahead(self) -> Iterator[str]:
         return self._whole(self._lines.ahead())
@@ -93,4 +95,8 @@ class Sheet:
     def _sample(self, lines: Iterator[str], doubtful: Sequence[int] = ()) -> Sample:
         rows = self._rows.read(lines, Times(self.spelling) if self.spelling else None, RowCounts())
         kept = list(survey(rows, doubtful) if doubtful else rows)
-        return Sample(self._rows.names, [row[2] for row in kept], [row[0] for row in kept])
+        sample = Sample(self._rows.names, [row[2] for row in kept], [row[0] for row in kept])
+        for index in range(len(sample.names)):  # a time is no measurement, even if it is a number
+            if self.spelling and (index in self.spelling.columns or tells_time(sample, index)):
+                sample.kinds[index] = Kind.DATE
+        return sample

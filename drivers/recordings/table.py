@@ -12,7 +12,7 @@ from drivers.formats.values import NAN, SWITCHES, finite
 from drivers.reading import Reading
 from drivers.recordings.errors import RowError, checked_name
 from drivers.recordings.hints import Hints
-from drivers.recordings.numbers import BLANK, MISSING, MISSING_NUMBER, number_in
+from drivers.recordings.numbers import BLANK, MISSING, MISSING_NUMBER, NO_STATE, number_in
 from drivers.recordings.recognition.names import is_channel, values_in
 from drivers.recordings.recognition.plan import Plan
 from drivers.recordings.row_counts import RowCounts
@@ -42,6 +42,8 @@ class Column:
         self.numbers = 0
         self.switches = 0
         self.words = 0
+        self._off_or_else = False  # it began as `off`, and went on to a word other than `on`
+        self._has_been_on = False
 
     def add(self, cell: str, unit: str, mark: str, reading: Reading) -> None:
         """Put a stripped cell that is not empty among the reading's values or texts, unless it is missing."""
@@ -58,6 +60,7 @@ class Column:
                 reading.add_text(self.name, cell)  # the `off` of off, heat and cool
             else:
                 self.switches += 1
+                self._has_been_on = self._has_been_on or value == 1.0
                 reading.values[self.name] = value
         else:
             self.numbers += 1
@@ -69,6 +72,11 @@ class Column:
     def _add_word(self, cell: str, is_failed_read: bool, reading: Reading) -> None:
         if cell.lower() in (MISSING if self.words > self.numbers else MISSING_NUMBER):
             return
+        if self.switches and not (self.numbers or is_failed_read or cell.lower() in NO_STATE):
+            self._off_or_else = self._off_or_else or not self._has_been_on
+            if self._off_or_else:  # its `off` is a channel by now, which must not fall silent
+                reading.values[self.name] = 1.0
+                return
         if self.words <= self.numbers + self.switches if is_failed_read else self.words < self.numbers:
             reading.values[self.name] = NAN
         else:

@@ -4,12 +4,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Final, final
 
 from drivers.formats.stamps import epoch_time
 from drivers.formats.values import parse_number
-from drivers.recordings.dates import CLOCK, Spelling, iso_clock, parse_date
+from drivers.recordings.dates import CLOCK, Spelling, is_date, iso_clock, parse_date
 from drivers.recordings.day import DAY, Day, day_of
 from drivers.recordings.errors import RowError
 from drivers.recordings.numbers import written_number
@@ -26,15 +27,24 @@ class Times:
     def __init__(self, spelling: Spelling, newest_first: bool = False) -> None:
         self._columns: list[int] = spelling.columns
         self._spelling = spelling
+        self._forms: list[Callable[[str], str]] = list(spelling.forms)
+        self._is_dated: bool = is_date(spelling.example)
+        self._date = ""
         self._unit: str = spelling.unit
         self._newest_first = newest_first
         self._last = math.nan
         self._day: Day | None = None
 
     def of(self, row: list[str]) -> float:
-        if len(self._columns) == 1:
-            return self.parse(row[self._columns[0]].strip())
-        return self.parse(" ".join([row[index].strip() for index in self._columns]))
+        cell = row[self._columns[0]].strip()
+        if not self._forms:
+            return self.parse(cell)
+        if cell or len(self._forms) == 1:  # a report may give the date only where it changes
+            self._date = self._forms[0](cell)
+        stamp = self._date
+        for at in range(1, len(self._forms)):
+            stamp += self._forms[at](row[self._columns[at]].strip())
+        return self.parse(stamp)
 
     def parse(self, cell: str) -> float:
         day = self._day
@@ -80,7 +90,7 @@ class Times:
         if self._unit:
             number *= UNITS[self._unit]
         # Small numbers are seconds since the recording began, which still give the spacing.
-        time = number if 0.0 <= number < _MAX_SECONDS else epoch_time(number)
+        time = number if 0.0 <= number < _MAX_SECONDS and not self._is_dated else epoch_time(number)
         if time is None:
             raise ValueError(number)
         return time

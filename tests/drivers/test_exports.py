@@ -343,6 +343,7 @@ def test_two_values_never_share_a_name(read, lines, names):
         ("Fridge 2,Time,t,Serial Number", "{n},{t},5,0123", ["t"]),
         ("created_at,entry_id,field1", "{t},{n}00,5", ["field1"]),
         ("Unnamed: 0,time,t", "{n},{t},5", ["t"]),
+        (",Unnamed: 0,time,t", "{n},5{n:02},{t},5", ["t"]),
         ("time,Record Number,t", "{t},{n},5", ["t"]),
         ("time,pulses,t", "{t},{n},5", ["pulses", "t"]),
         ("tip_count,time,t", "{n},{t},5", ["tip_count", "t"]),
@@ -430,3 +431,168 @@ def test_a_unit_that_cannot_be_converted_is_another_channel(read):
 def test_a_column_of_units_counts_too(read):
     rows = [f"{iso(0)},p,900,W", f"{iso(0)},e,1,kWh", f"{iso(1)},p,1.1,kW", f"{iso(1)},e,2,kWh"]
     assert read("time,name,value,unit", *rows).channels == {"p": [900, 1100], "e": [1, 2]}
+
+
+# Series under a number
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("steps", [20, 1500])
+@pytest.mark.parametrize("heading", ["inverter", "unit", "TagIndex"])
+def test_a_number_under_any_heading_parts_series_that_share_times(read, order, steps, heading):
+    chance = random.Random(6)
+    rows = (f"{iso(step)},{chance.randrange(40)},{tag}" for step, tag in order([10, 20, 50], steps))
+    assert read(f"time,t,{heading}", *rows).lengths == {f"{tag}/t": steps for tag in (10, 20, 50)}
+
+
+def test_numbered_series_may_report_in_any_order(read):
+    chance = random.Random(7)
+    rows = [f"{iso(n)},{depth},{n}" for n in range(99) for depth in chance.sample([0.5, 1.5, 3.5], 3)]
+    assert read("time,depth,t", *rows).lengths == {"0.5/t": 99, "1.5/t": 99, "3.5/t": 99}
+
+
+def test_numbered_series_that_take_turns_are_known_by_their_values(read):
+    rows = [f"{n % 3},{7 * (n % 3) + n % 5 / 10},{at(n).timestamp():.0f}" for n in range(300)]
+    assert read("rack,t,clock", *rows).lengths == {f"{rack}/t": 100 for rack in range(3)}
+
+
+@pytest.mark.parametrize("rows_a_time", [1, 2, 6])
+@pytest.mark.parametrize("values", [2, 5, 12])
+def test_a_whole_number_that_the_others_follow_is_no_tag(read, rows_a_time, values):
+    levels = random.Random(8).choices(range(values), k=600)
+    rows = [f"{iso(n // rows_a_time)},{level},{level * 2.5}" for n, level in enumerate(levels)]
+    assert read("time,stage,amps", *rows).lengths == {"recording/stage": 600, "recording/amps": 600}
+
+
+def test_the_seconds_beside_a_coarse_clock_are_no_tag(read):
+    rows = [f"{iso(n // 6)},{n % 6 * 10},1" for n in range(300)]
+    assert read("time,sec,t", *rows).lengths["recording/t"] == 300
+
+
+def test_the_blocks_of_influxs_shell_are_kept_apart(read):
+    def block(room):
+        top = ["name: air", f"tags: host=pi, room={room}", "time                 t", "----                 -"]
+        return [*top, *(f"{iso(n)} {n}.5" for n in range(300)), ""]
+
+    assert read(*block("hall"), *block("my den")).lengths == {"air/pi/hall/t": 300, "air/pi/my_den/t": 300}
+
+
+def test_the_attributes_in_a_history_are_channels(read):
+    plain = [f"sensor.h,50,{iso(n)},," for n in range(300)]
+    rich = [f"climate.den,heat,{iso(n)},20.5,idle" for n in range(300)]
+    found = read("entity_id,state,last_changed,current_temperature,hvac_action", *plain, *rich)
+    assert found.lengths == {"sensor.h/value": 300, "climate.den/current_temperature": 300}
+
+
+# Times in parts, and in other spellings
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling"),
+    [
+        ("Date,Time", "%F 00:00:00,%T"),
+        ("Date,Time", "%-m/%-d/%Y 12:00:00 AM,%H:%M"),
+        ("Date,Time", "%FT00:00:00Z,1899-12-31T%TZ"),
+        ("Date,Time", "%F,1899-12-30 %T"),
+        ("Date,Time", "%F,%H%M"),
+        ("Date,Time", "%F,%-H%M"),
+        ("Date,Time", "%Y%m%d,%H%M%S"),
+        ("Date,Time", "%Y%m%d,%H:%M"),
+        ("Date,Hour", "%F,%-H"),
+        ("Date,Hour,Minute", "%F,%-H,%-M"),
+        ("Date,Time,AM/PM", "%m/%d/%Y,%I:%M:%S,%p"),
+        ("Date,Sunrise,Time", "%F,06:%d,%H:%M"),
+        ("Datum,Aufgang,Wann", "%F,06:%d,%H:%M"),
+        ("Year,Month,Day,Hour,Minute", "%Y,%-m,%-d,%-H,%-M"),
+        ("#YY,MM,DD,hh,mm", "%y,%m,%d,%H,%M"),
+        ("day,month,year,time", "%d,%m,%Y,%T"),
+        ("MESS_DATUM", "%Y%m%d%H"),
+        ("from,to", "%Y%m%d%H%M,%Y%m%d%H59"),
+        ("Zeit", "%d. Mär %Y %H:%M"),
+        ("when", "%F %T IST"),
+        ("clock", "%s"),
+        ("dt,dt_iso", "%s,%F %T"),
+    ],
+)
+def test_a_time_may_come_in_parts_or_as_digits(read, header, spelling):
+    moments = [datetime(2025, 3, 4, 22) + timedelta(hours=n) for n in range(60)]
+    found = read(f"{header},t", *(f"{each:{spelling}},1" for each in moments))
+    assert (found.times, found.lengths) == ([each.timestamp() for each in moments], {"recording/t": 60})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "2025-03-05 07:00:00 JST",
+        "2025-03-04 22:00:00 +0000 UTC",
+        "2025-03-05 01:00:00.0 +0300 +03",
+        "Tue Mar 04 2025 23:00:00 GMT+0100 (Central European Standard Time)",
+        "2025-03-04 10:00:00 p. m. UTC",
+        "2025-03-04 24:00 EET",
+    ],
+)
+def test_other_spellings_of_a_moment(read, cells):
+    assert read("time,t", f"{cells},1").times == [START.timestamp()]
+
+
+def test_a_date_may_be_given_only_where_it_changes(read):
+    rows = ["2025-03-04,22:00,1", ",23:00,1", "2025-03-05,00:00,1", ",01:00,1"]
+    assert read("Date,Time (UTC),t", *rows).times == [at(n, 60).timestamp() for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("wann,t", "2025-03-04 오전 9:{n:02}:00,1"), ("Date,Time,t", "2025-03-04,0.{n:03},1")],
+)
+def test_times_that_cannot_be_read_are_refused(read, header, row):
+    with pytest.raises(RecordingError, match="seems to hold times, but .* cannot be read"):
+        read(header, *(row.format(n=n) for n in range(30)))
+
+
+def test_large_numbers_that_wander_are_no_time(read):
+    chance = random.Random(9)
+    assert read("bytes", *(chance.randrange(10**9, 2 * 10**9) for _ in range(50))).times == [None] * 50
+
+
+def test_a_count_under_the_dates_is_no_time(read):
+    assert read("time,t", f"{iso(0)},1", f"{iso(1)},1", "2,", unreadable=1).counts.rows == 2
+
+
+# What stands around the rows
+
+
+@pytest.mark.parametrize("heading", ["time", "wann"])
+@pytest.mark.parametrize(
+    "top",
+    [
+        ["lat,lon,utc_offset_seconds,timezone", "52.5,13.4,3600,Europe/Berlin", ""],
+        ["lat,lon,timezone", "52.5,13.4,Europe/Berlin", ""],
+        ["Station,Lat,Time Zone", "12,52.5,1"],
+    ],
+)
+def test_a_table_about_the_table_gives_only_its_zone(read, top, heading):
+    found = read(*top, f"{heading},t,h", *(f"{at(n + 12):%FT%H:%M},1,2" for n in range(20)))
+    assert (found.times[0], [*found.channels]) == (START.timestamp(), ["t", "h"])
+
+
+def test_headings_are_joined_until_they_differ(read):
+    top = [";101;101;102", ";Yield;Power;Power", "dd.MM.yyyy HH:mm;kWh;kW;kW"]
+    found = read(*top, *(f"{at(n):%d.%m.%Y %H:%M};1;2;3" for n in range(9)))
+    assert [*found.channels] == ["101 Yield kWh", "101 Power kW", "102 Power kW"]
+
+
+def test_a_quoted_number_may_end_in_line_breaks(read):
+    assert read("time,t,h", *(f'{iso(n)},"{n}\r\n\r\n",' for n in range(9))).channels == {"t": [*range(9)]}
+
+
+@pytest.mark.parametrize("word", ["#NV", "undefined"])
+def test_more_words_for_an_empty_cell(read, word):
+    assert read("t,h", "1,1", f"{word},1", "2,1").channels["t"] == [1, 2]
+
+
+def test_a_state_that_starts_as_off_never_falls_silent(read):
+    states = ["Off", "Bulk", "Float", "Float", "Off"]
+    assert read("time,x", *(f"{iso(n)},{each}" for n, each in enumerate(states))).channels == {
+        "x": [0, 1, 1, 1, 0]
+    }
+    assert read("time,x", f"{iso(0)},off", f"{iso(1)},on", f"{iso(2)},ERR").channels == {"x": [0, 1]}

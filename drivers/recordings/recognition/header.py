@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from drivers.formats.fields import numbered
@@ -12,7 +13,9 @@ from drivers.recordings.errors import RecordingError, RowError, checked_name
 from drivers.recordings.numbers import is_number, number_in
 from drivers.recordings.recognition.sample import Kind, Sample, commonest, kind_of
 
-_TIME_HEADING = re.compile(rf"_?(date|date.time|{'|'.join(TIME_NAMES)})( ?[(\[,].*)?", re.IGNORECASE)
+_TIME_HEADING = re.compile(
+    rf"_?(date|date.{{1,3}}time|year|dd.mm.yy.*|{'|'.join(TIME_NAMES)})( ?[(\[,].*)?", re.IGNORECASE
+)
 
 
 class Header(NamedTuple):
@@ -36,8 +39,14 @@ def find_header(lines: list[list[str]], aligned: bool) -> Header:
     typed = [index for index in used if body.kinds[index] is not Kind.TEXT]
     words = Counter(cell for line in filled for cell in line)
 
-    first = next((at for at, line in enumerate(lines) if _is_row(line, body, typed, words)), len(lines))
-    above = [at for at in range(first) if _may_be_header(lines[at], width, len(typed), at == first - 1)]
+    rows = (at for at, line in enumerate(lines) if _is_row(line, body, typed, words))
+    top, first = 0, next(rows, len(lines))
+    # Rows with no time, and then new headings, are a table about the table.
+    stamped = next((at for at in range(first, len(lines)) if any(map(_is_stamp, lines[at]))), first)
+    for at in range(first, stamped):
+        if len(lines[at]) == width > 1 and all(kind_of(cell) is Kind.TEXT for cell in lines[at][1:]):
+            top, first = top or at, stamped
+    above = [at for at in range(top, first) if _may_be_header(lines[at], width, len(typed), at == first - 1)]
     if not above:
         start = next(
             (at for at in range(first) if len(lines[at]) == width and _is_stamp(lines[at][0])), first
@@ -53,8 +62,8 @@ def find_header(lines: list[list[str]], aligned: bool) -> Header:
         cells = cells[1:]  # gnuplot and numpy make a comment of it
     elif len(cells) == width - 1 and used and (not any(cells[used[-1] :]) or _is_shifted(cells, body)):
         cells = ["", *cells]  # R leaves out the heading of its row names
-    elif any(cell and count > 1 for cell, count in Counter(cells).items()):
-        cells = _over_two_lines(cells, titles[-1] if titles else [], under[0] if under else [])
+    else:
+        cells = _over_several_lines(cells, titles, under)
     return Header(cells, start, width, aligned, titles, under)
 
 
@@ -116,9 +125,10 @@ def _is_more_heading(line: list[str], typed: list[int]) -> bool:
     return Kind.DATE not in map(kind_of, cells) and 2 * sum(map(is_number, cells)) < len(typed)
 
 
-def _over_two_lines(cells: list[str], above: list[str], under: list[str]) -> list[str]:
-    """Headings that repeat may be halves, as in `Hi` over `Temp` beside `Low` over `Temp`."""
-    for other, pair in ((above, (above, cells)), (under, (cells, under))):
-        if len(other) == len(cells) and any(other[2:]):
-            return [" ".join(halves).strip() for halves in zip(*pair, strict=True)]
+def _over_several_lines(cells: list[str], above: list[list[str]], under: list[list[str]]) -> list[str]:
+    """Headings that repeat may be parts, as in `Hi` over `Temp` beside `Low` over `Temp`."""
+    for lines, step in ((above[::-1], -1), (under, 1)):
+        for other in takewhile(lambda line: len(line) == len(cells) and any(line[2:]), lines):
+            if any(cell and count > 1 for cell, count in Counter(cells).items()):
+                cells = [" ".join(pair[::step]).strip() for pair in zip(cells, other, strict=True)]
     return cells

@@ -31,6 +31,19 @@ _OUTCOMES = any_of(r"(.*_)?(result|status|error|outcome)(_?(code|type))?")
 ROW_NUMBERS = any_of(
     r"\# unnamed:_\d+ n[or]?\.? num(ber)? i(nde|d)x (rec(ord)?|row|line|sample|scan)_?(no\.?|num(ber)?|\#)?"
 )
+# From the year down to the second, and then what else counts time and so is no tag.
+TIME_PARTS = [
+    any_of(names)
+    for names in (
+        r"\#?(year|yr|yy|yyyy)",
+        "month mo mm",
+        "day dy dd",
+        "hour hr hh",
+        "minutes? min mn mm",
+        "seconds? sec ss",
+        "ms msec milli.* weekday dow day_?of_?week",
+    )
+]
 COUNTERS = any_of(r".*(count|total|pulse|tips).*")
 
 

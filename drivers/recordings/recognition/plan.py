@@ -19,7 +19,7 @@ from drivers.recordings.recognition.sample import Kind, Sample
 
 
 class Plan(NamedTuple):
-    """Columns by index, or -1. A long table has one of `values`, and a row for each channel."""
+    """Columns by index, or -1. A long table has a row for each channel; any `values` after its first are attributes."""
 
     tags: list[int]  # together they name a row's device
     values: list[int]
@@ -40,8 +40,10 @@ def make_plan(sample: Sample, taken: set[int], hints: Hints) -> Plan:
             raise RecordingError("--label needs a table of one device, with a column for each feature")
         label = sample.index_of(hints.label)
         return Plan([], _kept(sample, hints, free, {label, *taken}), label=label)
+    channels = [i for i in free if is_channel(sample.names[i]) and sample.kinds[i] is not Kind.DATE]
     if len(history) == 2:
-        return Plan(given or history[:1], history[1:], is_long=True)
+        attributes = [i for i in channels if i not in history + given and sample.kinds[i] is not Kind.TEXT]
+        return Plan(given or history[:1], history[1:] + attributes, is_long=True)
 
     asked = {name.lower() for name in hints.columns or ()}
     spare = [i for i in free if sample.names[i].lower() not in asked]
@@ -52,7 +54,6 @@ def make_plan(sample: Sample, taken: set[int], hints: Hints) -> Plan:
         return plan
     candidates = [] if given else candidates
     found = tags.find_tags(sample, device, [], candidates, bool(value))
-    channels = [i for i in free if is_channel(sample.names[i]) and sample.kinds[i] is not Kind.DATE]
     doubtful = candidates if value or tags.is_unsettled(sample, candidates) else []
     return Plan(found, _kept(sample, hints, channels, {*found, *taken}), doubtful)
 

@@ -1,20 +1,23 @@
 """Which columns tell one series from another. Headings suggest it, and overlapping times prove it."""
 
+import math
 from collections import Counter
 from itertools import pairwise
 
 from drivers.formats.ecosystems.names import is_named
 from drivers.recordings.numbers import number_in
-from drivers.recordings.recognition.names import IDS, NAMING, describes, is_channel
+from drivers.recordings.recognition.names import IDS, NAMING, TIME_PARTS, describes, is_channel
 from drivers.recordings.recognition.sample import Kind, Sample, mostly
 
 _MOST_CANDIDATES = 32
+_FEW_SERIES = 12
 
 
 def candidates(sample: Sample, among: list[int], beside_value: bool) -> list[int]:
     """The columns that may be tags, with text first. Beside one called `value`, nearly any may be."""
     texts = [i for i in among if sample.kinds[i] in (Kind.TEXT, Kind.NOTHING)]
-    numbers = [i for i in among if sample.kinds[i] is Kind.NUMBER and _may_be_ids(sample, i, beside_value)]
+    numbers = [i for i in among if sample.kinds[i] is Kind.NUMBER]
+    numbers = [i for i in numbers if _is_named_as_ids(sample, i) or _runs_as_ids(sample, i, beside_value)]
     return [i for i in texts + numbers if beside_value or sample.is_filled(i)][:_MOST_CANDIDATES]
 
 
@@ -35,18 +38,40 @@ def find_tags(
         elif beside_value:
             looks_it = is_text and not _is_remark(sample, index, list({*tags, *texts} - {index}))
         else:
-            looks_it = not describes(name) and _takes_turns(sample, index, tags, among)
+            looks_it = not describes(name) and _takes_turns(sample, index, tags)
         # A database's tags all count, so that a device's name is the same in every export.
         if looks_it and ((channel and is_text and not device) or _divides(sample, index, tags)):
             tags.append(index)
     return sorted(set(_parted(sample, tags, among)) - set(channel))
 
 
-def _may_be_ids(sample: Sample, index: int, beside_value: bool) -> bool:
+def _is_named_as_ids(sample: Sample, index: int) -> bool:
     name = sample.names[index]
-    if not is_channel(name) or (is_named(NAMING, name) and all(map(float.is_integer, sample.numbers(index)))):
+    return not is_channel(name) or (
+        is_named(NAMING, name) and all(map(float.is_integer, sample.numbers(index)))
+    )
+
+
+def _runs_as_ids(sample: Sample, index: int, beside_value: bool) -> bool:
+    """Unlike a measurement, it has about a value for each row of one time, or a few in blocks or in turn."""
+    cells = {row[index] for row in sample.rows}
+    count, rows = len(cells), len(sample.rows)
+    if beside_value:
+        return 2 * count <= rows
+    if (
+        5 * count > rows
+        or math.isnan(sample.times[0])
+        or any(p.fullmatch(sample.plain[index]) for p in TIME_PARTS)
+    ):
+        return False
+    if count > 1 and count <= 1.5 * rows / len(set(sample.times)):
         return True
-    return beside_value and 2 * len(set(sample.column(index))) <= len(sample.rows)
+    return count <= _FEW_SERIES and all(map(str.isdigit, cells)) and _is_orderly(sample, index)
+
+
+def _is_orderly(sample: Sample, index: int) -> bool:
+    steps = [b - a for a, b in _pairs(sample, [index])]
+    return set(steps) == {1} or steps.count(len(sample.rows) - len(steps)) > 0.8 * len(steps)
 
 
 def _is_remark(sample: Sample, index: int, others: list[int]) -> bool:
@@ -62,10 +87,14 @@ def _is_remark(sample: Sample, index: int, others: list[int]) -> bool:
     return mostly(lambda step: abs(step - beat) < abs(beat) / 4, changes)
 
 
-def _takes_turns(sample: Sample, index: int, tags: list[int], among: list[int]) -> bool:
+def _takes_turns(sample: Sample, index: int, tags: list[int]) -> bool:
     """Series that never share a time still show: most measurements jump far less once they are apart."""
-    measured = [i for i, kind in enumerate(sample.kinds) if kind is Kind.NUMBER and i not in among]
-    measured = [i for i in measured[:_MOST_CANDIDATES] if is_channel(sample.names[i]) and sample.varies(i)]
+    if sample.kinds[index] is Kind.NUMBER and not (
+        _is_named_as_ids(sample, index) or _is_orderly(sample, index)
+    ):
+        return False  # a relay's state parts the readings of its current just as well
+    numbers = [i for i, kind in enumerate(sample.kinds) if kind is Kind.NUMBER and i != index]
+    measured = [i for i in numbers[:_MOST_CANDIDATES] if sample.varies(i) and not _is_named_as_ids(sample, i)]
     mixed, apart = _pairs(sample, tags), _pairs(sample, [*tags, index])
     turns = sum(sample.rows[a][index] != sample.rows[b][index] for a, b in mixed)
     is_plausible = turns > 0.4 * len(mixed) and len(apart) > 0.75 * len(mixed)  # few series, well mixed

@@ -5,55 +5,84 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from drivers.formats.stamps import TIME_NAMES, epoch_time
-from drivers.recordings.dates import CLOCK, STAMP, Spelling
+from drivers.recordings.dates import Spelling
+from drivers.recordings.day import DAY
 from drivers.recordings.errors import RecordingError
 from drivers.recordings.hints import Hints
+from drivers.recordings.numbers import number_in
 from drivers.recordings.recognition.date_order import date_order
 from drivers.recordings.recognition.header import Header
 from drivers.recordings.recognition.sample import Kind, Sample, kind_of, mostly
-from drivers.recordings.recognition.zones import HOURS, zone_in
+from drivers.recordings.recognition.time_parts import (
+    OF_DAY,
+    forms,
+    is_day,
+    is_digits,
+    split_date,
+    time_of_day,
+)
+from drivers.recordings.recognition.zones import ANY_ZONE, HOURS, zone_above, zone_in
 from drivers.recordings.times import UNITS
 
 Scan = Callable[[int], Iterator[str]]  # a column's cells, through the whole file
 _SPREADSHEET_DAYS = (36526, 55000)  # from 2000 to 2050
 _MOST_TRIED = 12  # columns, since each may take a pass over the file
 _FEW_ROWS = 10  # so few may well share a time
+_SAYS_TIME = re.compile("time|date|datum|_at$|^0$")  # with no header, the first column is `0`
+_YEAR_AND_CLOCK = re.compile(r"(?=.*(?<!\d)(19|20)\d\d(?!\d)).*(?<![\d:])\d\d?:\d\d(?!\d)")
 
 
 def find_times(sample: Sample, header: Header, hints: Hints, scan: Scan) -> Spelling | None:
     columns = [sample.index_of(name) for name in hints.time or ()] or _choose(sample, hints, scan)
+    if not hints.time and not hints.label:
+        _check_unread(sample, columns)
     if not columns:
         return None
-    if len(columns) > 2:
-        raise RecordingError("--time takes one column, or a date's and a time's")
     headings = " ".join(line[i] for line in (sample.names, *header.under) for i in columns if i < len(line))
-    titles = " ".join(text for text in map(" ".join, header.titles) if re.search("(?i)time.?zone", text))
-    order, zone = hints.dates or "", zone_in(headings) or zone_in(titles)
+    order, zone = hints.dates or "", zone_in(headings) or zone_above(header.titles)
     if sample.kinds[columns[0]] is Kind.DATE:
         order = order or date_order(scan(columns[0]), headings)
-        if len(columns) == 2 or _has_clock(sample.column(columns[0])):
+        if len(columns) > 1 or mostly(lambda cell: ":" in cell, sample.column(columns[0])):
             zones = sample.called(("tz", "tz_cd", "timezone", "time_zone"), range(len(sample.names)))
             columns += [index for index in zones if mostly(HOURS.__contains__, sample.column(index))][:1]
-    unit = hints.time_unit or _unit(sample, columns[0], hints)
-    first = " ".join(cell for index in columns for cell in sample.column(index)[:1])
-    return Spelling(columns, order, unit, zone, first)
+    elif len(columns) > 2:
+        order = "ymd"
+    shares = [] if hints.time_unit and len(columns) == 1 else forms(sample, columns)
+    unit = hints.time_unit or ("" if shares else _unit(sample, columns[0], hints))
+    first = "".join(
+        form(cell) for form, i in zip(shares or [str], columns, strict=True) for cell in sample.column(i)[:1]
+    )
+    unknown = re.search(rf"(?<=[ (\[]){ANY_ZONE}(?=[)\]]|$)", f"{headings} {first}")
+    return Spelling(columns, order, unit, zone, first, shares, unknown[0] if unknown else "")
+
+
+def tells_time(sample: Sample, index: int) -> bool:
+    """Whether a column of numbers gives the time of its rows once more, or the end of their interval."""
+    if not sample.rows or sample.kinds[index] is not Kind.NUMBER or len(sample.rows[0][index]) < 10:
+        return False
+    pairs = [
+        (epoch_time(number_in(row[index], ".") or 0.0), time)
+        for row, time in zip(sample.rows, sample.times, strict=True)
+    ]
+    return mostly(lambda pair: pair[0] and abs(pair[0] - pair[1]) < DAY, pairs) or (
+        is_digits(sample, index) and len(sample.rows[0][index]) > 10
+    )
 
 
 def steps_back(times: Sequence[float]) -> tuple[bool, bool]:
     """Whether the rows run newest first, and whether their dates are out of order more than now and then."""
-    back, on = sum(b < a for a, b in pairwise(times)), sum(b > a for a, b in pairwise(times))
+    back, on = _steps(times)
     return back > on, back > max(2, on / 10) and epoch_time(max(times)) is not None
 
 
 def _choose(sample: Sample, hints: Hints, scan: Scan) -> list[int]:
     """The likeliest that ever changes. One that does not is the start of a query, or the day of an export."""
-    candidates = list(islice(_candidates(sample, hints), _MOST_TRIED))
-    for columns in candidates:
+    for columns in islice(_candidates(sample, hints), _MOST_TRIED):
         for index in columns:
             first = sample.column(index)[:1]
             if any([cell] != first and kind_of(cell) is sample.kinds[index] for cell in scan(index)):
                 return columns
-    return candidates[0] if candidates and (len(sample.rows) < _FEW_ROWS or hints.dates) else []
+    return next(_candidates(sample, hints), []) if len(sample.rows) < _FEW_ROWS or hints.dates else []
 
 
 def _candidates(sample: Sample, hints: Hints) -> Iterator[list[int]]:
@@ -61,20 +90,53 @@ def _candidates(sample: Sample, hints: Hints) -> Iterator[list[int]]:
     label = sample.index_of(hints.label) if hints.label else -1
     free = [index for index in range(len(sample.names)) if index != label]
     named = sample.called((*TIME_NAMES, "last_changed", "last_updated"), free)
-    dates, clocks = ([i for i in free if sample.kinds[i] is kind] for kind in (Kind.DATE, Kind.CLOCK))
-    # 18.30 is a time of day only under a time's name, and next to a date.
-    of_day = clocks + [i for i in named if mostly(CLOCK.fullmatch, sample.column(i))]
-    if of_day and dates and not _has_clock(sample.column(dates[0])):
-        yield [dates[0], of_day[0]]
-    yield from ([i] for i in named if i in dates or _holds_epochs(sample, i))
-    yield from ([i] for i in sorted(dates, key=lambda i: not _has_clock(sample.column(i))))
+    dates = [i for i in free if sample.kinds[i] is Kind.DATE]
+    # With a label, plain numbers are features unless they have a time's name.
+    numbers = [] if hints.label else [i for i in free if sample.kinds[i] is Kind.NUMBER]
+    likely = [i for i in numbers if _SAYS_TIME.search(sample.plain[i])]
+    dates += [i for i in numbers if is_digits(sample, i) and (i in likely or len(sample.rows[0][i]) > 10)]
+    days = [i for i in dates if is_day(sample, i)]
+    epochs = [i for i in named if _holds_epochs(sample, i)]
+    day = days[:1] or split_date(sample, numbers)
+    # A number is an hour only if nothing else gives one, and the date needs it.
+    needs_hour = bool(day) and dates == days and not epochs and _repeats(sample, day)
+    others = [i for i in free if i not in day]
+    if day and (days or not dates + epochs) and (clock := time_of_day(sample, others, needs_hour)):
+        yield day + clock
+    yield from ([i] for i in named if i in dates + epochs)
+    yield from ([i] for i in sorted(dates, key=days.__contains__))
     yield from ([i] for i in named if not hints.label or _rises(sample.numbers(i)))
-    if not hints.label:
-        # With no header, only the first column can be taken for epochs.
-        likely = [i for i in free if re.search("time|date|_at$", sample.plain[i]) or sample.names[i] == "0"]
-        yield from ([i] for i in likely if _holds_epochs(sample, i))
-        yield from ([i] for i in sample.called(["date"], free) if _may_be_days(sample.numbers(i)))
-        yield from ([i] for i in clocks)
+    yield from ([i] for i in likely if _holds_epochs(sample, i))
+    yield from ([i] for i in sample.called(["date"], numbers) if _may_be_days(sample.numbers(i)))
+    if day and not days:
+        yield day
+    yield from ([i] for i in free if sample.kinds[i] is Kind.CLOCK and not hints.label)
+    for index in sorted(numbers, key=lambda i: "creat" in sample.plain[i]):  # a row is stored after its time
+        if _holds_epochs(sample, index) and _runs_one_way(sample.numbers(index)):
+            yield [index]
+
+
+def _check_unread(sample: Sample, columns: list[int]) -> None:
+    """Going on with no time, or with the date alone, would hide faults."""
+    if columns and not (len(columns) == 1 and is_day(sample, columns[0]) and _repeats(sample, columns)):
+        return
+    for index, name in enumerate(sample.names):
+        cells = sample.column(index)
+        is_time = OF_DAY.fullmatch(sample.plain[index]) and (
+            columns or mostly(re.compile(r"\d:\d").search, cells)
+        )
+        is_stamp = sample.kinds[index] is Kind.TEXT and mostly(
+            lambda cell: _YEAR_AND_CLOCK.match(cell[:60]), cells
+        )
+        if index not in columns and len(set(cells)) > 1 and (is_time or is_stamp):
+            raise RecordingError(
+                f"the column {name!r} seems to hold times, but {cells[-1][:40]!r} cannot be read as one; "
+                "write them as 2026-03-14 08:30, or name another column with --time"
+            )
+
+
+def _repeats(sample: Sample, columns: list[int]) -> bool:
+    return len({tuple(row[i] for i in columns) for row in sample.rows}) < len(sample.rows)
 
 
 def _unit(sample: Sample, index: int, hints: Hints) -> str:
@@ -96,8 +158,13 @@ def _holds_epochs(sample: Sample, index: int) -> bool:
     return mostly(epoch_time, sample.numbers(index))
 
 
-def _has_clock(cells: list[str]) -> bool:
-    return mostly(lambda cell: (match := STAMP.fullmatch(cell)) is None or match["hour"], cells)
+def _runs_one_way(numbers: list[float]) -> bool:
+    back, on = _steps(numbers)
+    return max(back, on) > max(2, 10 * min(back, on))
+
+
+def _steps(numbers: Sequence[float]) -> tuple[int, int]:
+    return sum(b < a for a, b in pairwise(numbers)), sum(b > a for a, b in pairwise(numbers))
 
 
 def _may_be_days(numbers: list[float]) -> bool:

@@ -43,6 +43,17 @@ def test_it_says_when_there_is_no_time():
     assert "a second apart" in account("-", stdin="t\n1\n2\n")[0]
 
 
+def test_it_says_when_times_repeat():
+    rows = "".join(f"{START + 60 * (n // 2)},{n}.5\n" for n in range(40))
+    assert "Times repeat within a channel in 20 of the first" in account("-", stdin=f"time,t\n{rows}")[2]
+
+
+@pytest.mark.parametrize(("heading", "zone"), [("time (IST)", ""), ("time", " IST")])
+def test_it_says_when_a_zone_is_not_followed(heading, zone):
+    said = account("-", stdin=f"{heading},t\n2025-03-04 08:00{zone},1\n")[0]
+    assert "in local time, since the zone IST is ambiguous or unknown" in said
+
+
 def test_the_account_stays_short_and_off_standard_output():
     header = ",".join(["time", "device", *(f"c{n}" for n in range(22))])
     rows = [f"{START + 60 * step},d{n}{',1' * 22}" for n in range(25) for step in range(12 * n, 12 * n + 12)]
