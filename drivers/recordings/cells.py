@@ -83,7 +83,7 @@ def _lines_in_row(held: list[str], lines: Iterator[str]) -> int:
 
 
 def _is_one_row(lines: list[str]) -> bool:
-    """Two stray quotes may enclose rows. A real cell has them at its edges, and words or mere breaks between."""
+    """Two stray quotes may enclose rows. A real cell lies between them, and has words or ends in breaks."""
     joined = " ".join(lines)
     unquoted = _QUOTED.sub("", joined)
     only_breaks = "".join(lines[1:]).startswith('"')

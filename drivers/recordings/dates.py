@@ -16,7 +16,7 @@ _MONTHS = re.compile(
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?|(?=\s*[ap]))"
     rf"\s*(?:(?P<half>[ap])(?:\.?\s?m\.?|\b))?\s*(?P<zone>z|{'|'.join(HOURS)}|(?-i:{ANY_ZONE}))?"
-    r"\s*(?:(?P<offset>[-+]\d\d(?::?\d\d)?)(?: [-+\w]{3,5}| \(.*\))?)?"  # Go and JavaScript then name the zone
+    r"\s*(?:(?P<offset>[-+]\d\d(?::?\d\d)?)(?: [-+\w]{3,5}| \(.*\))?)?"  # Go and JavaScript add its name
 )
 _PART = r"(\d{1,4}|[^\W\d_]{3,10}?)(?:st|nd|rd|th)?"
 _DATE = rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{_PART}([-/., ]+){_PART}[-/., ]+{_PART}\.?"

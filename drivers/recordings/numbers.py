@@ -10,18 +10,7 @@ from drivers.formats.values import parse_number
 
 MISSING: Final = frozenset(("null", "na", "n/a", "#n/a", "#nv", "#n/d", "<na>", "\\n"))
 # Elsewhere than among numbers, these may be the name of a state.
-MISSING_NUMBER: Final = MISSING | {
-    "none",
-    "undefined",
-    "-",
-    "--",
-    "---",
-    "------",
-    "--.-",
-    "\u2013",
-    "\u2014",
-    "?",
-}
+MISSING_NUMBER: Final = MISSING | set("none undefined - -- --- ------ --.- \u2013 \u2014 ?".split())  # noqa: SIM905
 NO_STATE: Final = MISSING | {"", "unavailable", "unknown"}
 CONTROLS: Final = "".join([chr(code) for code in range(32) if chr(code) != "\t"])
 BLANK: Final = CONTROLS + " \t"

@@ -41,9 +41,10 @@ def find_header(lines: list[list[str]], aligned: bool) -> Header:
 
     rows = (at for at, line in enumerate(lines) if _is_row(line, body, typed, words))
     top, first = 0, next(rows, len(lines))
-    # Rows with no time, and then new headings, are a table about the table.
+    # Numbers with no time, and then new headings, are a table about the table.
     stamped = next((at for at in range(first, len(lines)) if any(map(_is_stamp, lines[at]))), first)
-    for at in range(first, stamped):
+    about = next((at for at in range(first) if len(lines[at]) > 2 and is_number(lines[at][0])), first)
+    for at in range(about, stamped):
         if len(lines[at]) == width > 1 and all(kind_of(cell) is Kind.TEXT for cell in lines[at][1:]):
             top, first = top or at, stamped
     above = [at for at in range(top, first) if _may_be_header(lines[at], width, len(typed), at == first - 1)]
@@ -127,8 +128,9 @@ def _is_more_heading(line: list[str], typed: list[int]) -> bool:
 
 def _over_several_lines(cells: list[str], above: list[list[str]], under: list[list[str]]) -> list[str]:
     """Headings that repeat may be parts, as in `Hi` over `Temp` beside `Low` over `Temp`."""
+    width = len(cells)
     for lines, step in ((above[::-1], -1), (under, 1)):
-        for other in takewhile(lambda line: len(line) == len(cells) and any(line[2:]), lines):
+        for other in takewhile(lambda line: len(line) == width and any(line[2:]), lines):
             if any(cell and count > 1 for cell, count in Counter(cells).items()):
                 cells = [" ".join(pair[::step]).strip() for pair in zip(cells, other, strict=True)]
     return cells

@@ -7,6 +7,7 @@ from drivers.formats.ecosystems import any_of
 from drivers.formats.ecosystems.dialects import PLAIN
 from drivers.formats.ecosystems.names import is_named
 from drivers.formats.options import DecodeOptions
+from drivers.formats.stamps import TIME_NAMES
 
 # The likeliest first.
 CHANNEL_HEADINGS = (
@@ -31,19 +32,11 @@ _OUTCOMES = any_of(r"(.*_)?(result|status|error|outcome)(_?(code|type))?")
 ROW_NUMBERS = any_of(
     r"\# unnamed:_\d+ n[or]?\.? num(ber)? i(nde|d)x (rec(ord)?|row|line|sample|scan)_?(no\.?|num(ber)?|\#)?"
 )
-# From the year down to the second, and then what else counts time and so is no tag.
-TIME_PARTS = [
-    any_of(names)
-    for names in (
-        r"\#?(year|yr|yy|yyyy)",
-        "month mo mm",
-        "day dy dd",
-        "hour hr hh",
-        "minutes? min mn mm",
-        "seconds? sec ss",
-        "ms msec milli.* weekday dow day_?of_?week",
-    )
-]
+_PARTS = r"\#?(year|yr|yy|yyyy) month|mo|mm day|dy|dd hour|hr|hh minutes?|min|mn|mm seconds?|sec|ss"
+TIME_PARTS = [any_of(part) for part in _PARTS.split()]
+COUNTS_TIME = any_of(f"{_PARTS} ms msec milli.* weekday dow day_?of_?week")
+TIMES = (*TIME_NAMES, "zeit", "uhrzeit", "hora", "ora", "heure", "tijd")
+OF_DAY = any_of(f"{' '.join(TIMES)} {TIME_PARTS[3].pattern} stunde hhmm(ss)?")
 COUNTERS = any_of(r".*(count|total|pulse|tips).*")
 
 

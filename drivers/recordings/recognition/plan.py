@@ -19,7 +19,7 @@ from drivers.recordings.recognition.sample import Kind, Sample
 
 
 class Plan(NamedTuple):
-    """Columns by index, or -1. A long table has a row for each channel; any `values` after its first are attributes."""
+    """Columns by index, or -1. A long table has a row for each channel, in the first of `values`."""
 
     tags: list[int]  # together they name a row's device
     values: list[int]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from drivers.formats.ecosystems.names import is_named
 from drivers.recordings.numbers import number_in
-from drivers.recordings.recognition.names import IDS, NAMING, TIME_PARTS, describes, is_channel
+from drivers.recordings.recognition.names import COUNTS_TIME, IDS, NAMING, describes, is_channel
 from drivers.recordings.recognition.sample import Kind, Sample, mostly
 
 _MOST_CANDIDATES = 32
@@ -58,11 +58,7 @@ def _runs_as_ids(sample: Sample, index: int, beside_value: bool) -> bool:
     count, rows = len(cells), len(sample.rows)
     if beside_value:
         return 2 * count <= rows
-    if (
-        5 * count > rows
-        or math.isnan(sample.times[0])
-        or any(p.fullmatch(sample.plain[index]) for p in TIME_PARTS)
-    ):
+    if 5 * count > rows or math.isnan(sample.times[0]) or COUNTS_TIME.fullmatch(sample.plain[index]):
         return False
     if count > 1 and count <= 1.5 * rows / len(set(sample.times)):
         return True
@@ -89,9 +85,8 @@ def _is_remark(sample: Sample, index: int, others: list[int]) -> bool:
 
 def _takes_turns(sample: Sample, index: int, tags: list[int]) -> bool:
     """Series that never share a time still show: most measurements jump far less once they are apart."""
-    if sample.kinds[index] is Kind.NUMBER and not (
-        _is_named_as_ids(sample, index) or _is_orderly(sample, index)
-    ):
+    is_number = sample.kinds[index] is Kind.NUMBER
+    if is_number and not _is_named_as_ids(sample, index) and not _is_orderly(sample, index):
         return False  # a relay's state parts the readings of its current just as well
     numbers = [i for i, kind in enumerate(sample.kinds) if kind is Kind.NUMBER and i != index]
     measured = [i for i in numbers[:_MOST_CANDIDATES] if sample.varies(i) and not _is_named_as_ids(sample, i)]

@@ -12,15 +12,9 @@ from drivers.recordings.hints import Hints
 from drivers.recordings.numbers import number_in
 from drivers.recordings.recognition.date_order import date_order
 from drivers.recordings.recognition.header import Header
+from drivers.recordings.recognition.names import OF_DAY
 from drivers.recordings.recognition.sample import Kind, Sample, kind_of, mostly
-from drivers.recordings.recognition.time_parts import (
-    OF_DAY,
-    forms,
-    is_day,
-    is_digits,
-    split_date,
-    time_of_day,
-)
+from drivers.recordings.recognition.time_parts import forms, is_day, is_digits, split_date, time_of_day
 from drivers.recordings.recognition.zones import ANY_ZONE, HOURS, zone_above, zone_in
 from drivers.recordings.times import UNITS
 
@@ -29,7 +23,8 @@ _SPREADSHEET_DAYS = (36526, 55000)  # from 2000 to 2050
 _MOST_TRIED = 12  # columns, since each may take a pass over the file
 _FEW_ROWS = 10  # so few may well share a time
 _SAYS_TIME = re.compile("time|date|datum|_at$|^0$")  # with no header, the first column is `0`
-_YEAR_AND_CLOCK = re.compile(r"(?=.*(?<!\d)(19|20)\d\d(?!\d)).*(?<![\d:])\d\d?:\d\d(?!\d)")
+_CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d(?!\d)")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 
 
 def find_times(sample: Sample, header: Header, hints: Hints, scan: Scan) -> Spelling | None:
@@ -58,15 +53,9 @@ def find_times(sample: Sample, header: Header, hints: Hints, scan: Scan) -> Spel
 
 def tells_time(sample: Sample, index: int) -> bool:
     """Whether a column of numbers gives the time of its rows once more, or the end of their interval."""
-    if not sample.rows or sample.kinds[index] is not Kind.NUMBER or len(sample.rows[0][index]) < 10:
-        return False
-    pairs = [
-        (epoch_time(number_in(row[index], ".") or 0.0), time)
-        for row, time in zip(sample.rows, sample.times, strict=True)
-    ]
-    return mostly(lambda pair: pair[0] and abs(pair[0] - pair[1]) < DAY, pairs) or (
-        is_digits(sample, index) and len(sample.rows[0][index]) > 10
-    )
+    cell = sample.rows[0][index] if sample.rows and sample.kinds[index] is Kind.NUMBER else ""
+    epoch = epoch_time(number_in(cell, ".") or 0.0)
+    return abs(epoch - sample.times[0]) < DAY if epoch else len(cell) > 10 and is_digits(sample, index)
 
 
 def steps_back(times: Sequence[float]) -> tuple[bool, bool]:
@@ -112,7 +101,8 @@ def _candidates(sample: Sample, hints: Hints) -> Iterator[list[int]]:
         yield day
     yield from ([i] for i in free if sample.kinds[i] is Kind.CLOCK and not hints.label)
     for index in sorted(numbers, key=lambda i: "creat" in sample.plain[i]):  # a row is stored after its time
-        if _holds_epochs(sample, index) and _runs_one_way(sample.numbers(index)):
+        fewer, more = sorted(_steps(sample.numbers(index)))
+        if more > max(2, 10 * fewer) and _holds_epochs(sample, index):
             yield [index]
 
 
@@ -121,14 +111,11 @@ def _check_unread(sample: Sample, columns: list[int]) -> None:
     if columns and not (len(columns) == 1 and is_day(sample, columns[0]) and _repeats(sample, columns)):
         return
     for index, name in enumerate(sample.names):
-        cells = sample.column(index)
-        is_time = OF_DAY.fullmatch(sample.plain[index]) and (
-            columns or mostly(re.compile(r"\d:\d").search, cells)
-        )
-        is_stamp = sample.kinds[index] is Kind.TEXT and mostly(
-            lambda cell: _YEAR_AND_CLOCK.match(cell[:60]), cells
-        )
-        if index not in columns and len(set(cells)) > 1 and (is_time or is_stamp):
+        cells, is_named = sample.column(index), OF_DAY.fullmatch(sample.plain[index])
+        if index in columns or len(set(cells)) < 2:
+            continue
+        is_text_clock = sample.kinds[index] is Kind.TEXT and mostly(_CLOCK.search, cells)
+        if (is_named and columns) or (is_text_clock and (is_named or mostly(_YEAR.search, cells))):
             raise RecordingError(
                 f"the column {name!r} seems to hold times, but {cells[-1][:40]!r} cannot be read as one; "
                 "write them as 2026-03-14 08:30, or name another column with --time"
@@ -156,11 +143,6 @@ def _unit(sample: Sample, index: int, hints: Hints) -> str:
 
 def _holds_epochs(sample: Sample, index: int) -> bool:
     return mostly(epoch_time, sample.numbers(index))
-
-
-def _runs_one_way(numbers: list[float]) -> bool:
-    back, on = _steps(numbers)
-    return max(back, on) > max(2, 10 * min(back, on))
 
 
 def _steps(numbers: Sequence[float]) -> tuple[int, int]:

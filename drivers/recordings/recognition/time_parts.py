@@ -4,14 +4,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from drivers.formats.ecosystems import any_of
-from drivers.formats.stamps import TIME_NAMES
 from drivers.recordings.dates import CLOCK, STAMP, parse_date
-from drivers.recordings.recognition.names import TIME_PARTS
+from drivers.recordings.recognition.names import OF_DAY, TIME_PARTS, TIMES
 from drivers.recordings.recognition.sample import Kind, Sample, mostly
 
-_TIME = (*TIME_NAMES, "zeit", "uhrzeit", "hora", "ora", "heure", "tijd")
-OF_DAY = any_of(f"{' '.join(_TIME)} {TIME_PARTS[3].pattern} stunde hhmm(ss)?")
 _DIGITS = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])((?:[01]\d|2[0-4])(?:[0-5]\d){0,2})?")
 _HHMM = re.compile(r"[0-5]?\d|([01]?\d|2[0-4])([0-5]\d){1,2}")
 _NO_DAY = re.compile(r"\b(1899|190[04]|1970)\b")  # on which spreadsheets and databases put a time of day
@@ -75,7 +71,7 @@ def _is_clock(sample: Sample, index: int) -> bool:
     if sample.kinds[index] is Kind.DATE:
         return mostly(_NO_DAY.search, cells) and not is_day(sample, index)
     return sample.kinds[index] is Kind.CLOCK or (
-        sample.plain[index] in _TIME and mostly(CLOCK.fullmatch, cells)
+        sample.plain[index] in TIMES and mostly(CLOCK.fullmatch, cells)
     )
 
 
