@@ -545,7 +545,7 @@ def test_a_date_may_be_given_only_where_it_changes(read):
     [("wann,t", "2025-03-04 오전 9:{n:02}:00,1"), ("Date,Time,t", "2025-03-{day},0.{n:03},1")],
 )
 def test_times_that_cannot_be_read_are_refused(read, header, row):
-    with pytest.raises(RecordingError, match="seems to hold times, but .* cannot be read"):
+    with pytest.raises(RecordingError, match=r"seems to hold times, but .* cannot be read"):
         read(header, *(row.format(n=n, day=10 + n // 9) for n in range(30)))
 
 
