@@ -322,13 +322,13 @@ class Referee:
     def _is_plain(self, fault):
         """Whether it holds, and has not come back so lately that the node may not have noticed."""
         known = self._told_at.get(id(fault), -1) >= fault.began_at or fault.held > self._deadline(fault)
-        return fault.holds and known
+        return fault.holds and known and not fault.doubted
 
     def _is_wanted(self, owner, place, fault):
         disabled = KINDS[fault.what][0] in getattr(owner, "disabled", ())
         # Silence cannot be found while its source is down, and that has its own alert.
         deaf = fault.what == "silent" and not fault.alerted and owner.source.down.holds
-        return not (disabled or deaf or fault.excused) and self._is_gross(place, fault)
+        return not (disabled or deaf or fault.excused or fault.doubted) and self._is_gross(place, fault)
 
     def _is_gross(self, place, fault):
         return fault.what != "step" or place.is_far_out()

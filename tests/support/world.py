@@ -28,6 +28,7 @@ class Fault:
     began_at: float = 0.0
     gone: float = math.inf
     excused: bool = False  # by the owner, until it ends
+    doubted: bool = False  # what would end it has come, but may be from a cache, so either verdict is right
     # A spell takes in short breaks.
     spells: int = 0
     returns: int = 0
@@ -141,7 +142,7 @@ class Device:
         self.bridge = topic.partition("/")[0]
         self.channels = {channel.name: channel for channel in channels}
         self.dead = False
-        self.said, self.doubted = {}, False
+        self.said = {}
         self.disabled = ()
         self.silence = Fault("silent")
 
@@ -211,8 +212,10 @@ class World:
                 if (value := channel.read(now, self._noise)) is not None:
                     values[name] = value
             # The first word after a silence may be from a cache, if it is only what was last said.
-            doubted = was_silent and bool(values) and not device.doubted and _same(values, device.said)
-            device.doubted, device.said = doubted, device.said | values
+            doubted = (
+                was_silent and bool(values) and not device.silence.doubted and _same(values, device.said)
+            )
+            device.silence.doubted, device.said = doubted, device.said | values
             device.silence.see(dead or doubted, now)
         if values:
             stamp = {"own": START + now, "node": station.wall}.get(device.clock)
