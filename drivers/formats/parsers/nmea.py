@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import xor
 
 from drivers.formats.ecosystems.lines import SATELLITE_TALKERS, SENTENCES, Sentence
@@ -48,11 +48,18 @@ class Nmea(LineParser):
 
         That does not depend on which is heard first, so a restart does not swap them.
         """
-        key, rank = f"{self.topic} {name}", int.from_bytes(claimant.encode()[:3].ljust(3))
+        key, rank = self.topic + name, _rank(claimant)
         holder = self._holders.known.get(key)
+        if holder == rank:
+            return name
         if holder is None or rank < holder:
             self._holders.keep(key, rank)
-        return name if holder in (None, rank) else f"{claimant}.{name}"
+        return name if holder is None else f"{claimant}.{name}"
+
+
+@lru_cache(maxsize=64)
+def _rank(claimant: str) -> int:
+    return int.from_bytes(claimant.encode()[:3].ljust(3))
 
 
 def _values(cells: list[str]) -> Iterator[tuple[str, str, float]]:
