@@ -25,7 +25,7 @@ LONGEST_TRANSMISSION: Final = MINUTE  # a mesh takes this long to relay one
 LONGEST_BY_STAMPS: Final = 3.0  # seconds; a receiver stamps each copy as it hears it
 LONGEST_HEARTBEAT: Final = 20 * MINUTE  # that a punctual sensor may fall back to while its value rests
 TOO_SOON: Final = 0.5  # of the usual gap
-TOO_LATE: Final = 2.0  # longest gaps
+TOO_LATE: Final = 1.25  # longest gaps; with more, one believed repeat would vouch for slower ones
 
 
 def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wired: bool) -> bool:

@@ -66,6 +66,14 @@ def test_a_dead_thermometer_is_reported_however_often_its_last_message_comes_aga
     assert cleared["at"] == 2 * DAY
 
 
+def test_one_early_redelivery_does_not_vouch_for_slower_ones(start):
+    signal = rounded()
+    loft = every(300, DAY, "z/loft", lambda t: str(signal(t)))
+    echoes = republished(loft, range(DAY + 700, DAY + 8 * HOUR, 30 * MINUTE))
+    station = play(start(), loft, echoes, thermometers("z", 2, DAY + 8 * HOUR))
+    assert [(e["kind"], e["at"] < DAY + 3 * HOUR) for e in station.standing()] == [("silent", True)]
+
+
 def test_a_cache_that_is_older_than_the_last_message_is_no_return(start):
     signal = rounded()
     loft = every(600, DAY, "z/loft", lambda t: {"temperature": signal(t), "last_seen": START + t})
