@@ -149,5 +149,7 @@ def test_mqtt_commands_are_off_by_default_and_never_obeyed_twice(tmp_path, broke
         time.sleep(0.2)
         daemon.kill()
         daemon.start()
-        assert "redelivered" in wait_for(lambda: replies(client)[3:])[0]["error"]
+        # The command before it comes again too, if the daemon was stopped before acknowledging that.
+        [unnamed] = wait_for(lambda: [each for each in replies(client)[3:] if "id" not in each])
+        assert "redelivered" in unnamed["error"]
         assert daemon.ask("mute") == [{"mutes": []}]
