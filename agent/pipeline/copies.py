@@ -13,9 +13,9 @@ from agent.base.clock import Clock
 from agent.pipeline.bursts import TOGETHER, Bursts, is_in_turn
 from agent.pipeline.device import Device
 from agent.pipeline.patience import device_patience
-from agent.pipeline.timeline import is_sane
+from agent.pipeline.timeline import if_sane
 from drivers.reading import Reading
-from models.signals.baseline.rhythm import GAPS_TO_ARM, Rhythm
+from models.signals.baseline.rhythm import Rhythm
 from models.signals.channel import Channel
 from models.units import MINUTE
 
@@ -29,24 +29,25 @@ TOO_LATE: Final = 1.25  # longest gaps; with more, one believed repeat would vou
 
 
 def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wired: bool) -> bool:
+    if _has_news(reading, device):
+        bursts.vouch_for(device)
+        return False
     repeats = on_air = False
     chance = 1.0  # that its lively channels all repeat
     just_heard = same_moment = True
-    stamp = reading.time if reading.time is not None and is_sane(reading.time, clock) else None
+    stamp = if_sane(reading.time, clock)
     for name, value in reading.values.items():
         channel = device.channels.get(name)
-        if channel is not None and channel.last_sent(value):
+        if channel is None:
+            continue
+        if channel.last_sent(value):
             repeats = True
             just_heard = just_heard and _just_heard(channel, stamp, clock.wall)
             same_moment = same_moment and channel.stamp >= device.timeline.stamp
             if channel.baseline.is_lively() and not channel.rules.diagnostic:
                 chance *= channel.baseline.signal.share_of_repeats()
-        elif channel is not None and channel.rules.diagnostic and not channel.rules.insisted:
-            # A new signal strength shows that it was heard. A new firmware on offer does not.
+        else:  # a new signal strength shows that it was heard, but a new firmware on offer does not
             on_air = on_air or (value == value and channel.baseline.signal.distinct > 2)
-        elif channel is not None or value == value:
-            repeats = False
-            break
     if repeats and just_heard:
         if stamp is None and device.quiet(clock.elapsed) > TOGETHER:  # too late for a radio's copy
             bursts.takes(device, chance, clock.elapsed)
@@ -72,6 +73,18 @@ def is_copy(reading: Reading, device: Device, clock: Clock, bursts: Bursts, wire
     return is_first or _is_out_of_turn(device, since, lively, wired)
 
 
+def _has_news(reading: Reading, device: Device) -> bool:
+    """Most readings have, so this comes before any other work. A diagnostic's change is none."""
+    for name, value in reading.values.items():
+        channel = device.channels.get(name)
+        if channel is None:
+            if value == value:
+                return True
+        elif not channel.last_sent(value) and (channel.rules.insisted or not channel.rules.diagnostic):
+            return True
+    return False
+
+
 def _just_heard(channel: Channel, stamp: float | None, wall: float) -> bool:
     """Whether it would be part of the transmission that brought the channel's last value."""
     usual = channel.rhythm.usual
@@ -79,19 +92,15 @@ def _just_heard(channel: Channel, stamp: float | None, wall: float) -> bool:
     return usual >= BRISK and abs((wall if stamp is None else stamp) - channel.stamp) < longest
 
 
-def _is_punctual(rhythm: Rhythm) -> bool:
-    return rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular()
-
-
 def _is_early(rhythm: Rhythm, quiet: float) -> bool:
     """Taken for a reading, it would make a steady heartbeat look like reports on change."""
-    return _is_punctual(rhythm) and quiet < rhythm.usual and not is_in_turn(rhythm, quiet)
+    return rhythm.punctual() and quiet < rhythm.usual and not is_in_turn(rhythm, quiet)
 
 
 def _is_out_of_turn(device: Device, since: float, lively: bool, wired: bool) -> bool:
     """A device that goes on saying the same, as often as it should, is alive. It may be stuck."""
     rhythm = device.rhythm
-    punctual = _is_punctual(rhythm)
+    punctual = rhythm.punctual()
     if rhythm.silent:
         if punctual:
             return not is_in_turn(rhythm, since)

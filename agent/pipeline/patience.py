@@ -7,7 +7,7 @@ import math
 from typing import Final
 
 from agent.pipeline.device import Device
-from models.signals.baseline.rhythm import GAPS_TO_ARM, SHORTEST_SILENCE, Rhythm
+from models.signals.baseline.rhythm import SHORTEST_SILENCE, Rhythm
 from models.signals.channel import Channel
 from models.signals.condition import Condition
 from models.units import MINUTE
@@ -60,4 +60,4 @@ def _offline_deadline(device: Device) -> float:
 
 def _is_young_and_brisk(rhythm: Rhythm) -> bool:
     """Over the air this could be a passer-by, but on a cable it is a rhythm already."""
-    return MINUTE <= rhythm.span < SHORTEST_SILENCE and rhythm.gaps >= GAPS_TO_ARM and not rhythm.irregular()
+    return MINUTE <= rhythm.span < SHORTEST_SILENCE and rhythm.punctual()

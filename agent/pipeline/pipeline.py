@@ -21,7 +21,7 @@ from agent.pipeline.registry import DeviceRegistry
 from agent.pipeline.silence import Silence
 from agent.pipeline.source import Source
 from agent.pipeline.subjects import Reviewer
-from agent.pipeline.timeline import is_sane
+from agent.pipeline.timeline import if_sane
 from agent.settings.schema import Settings
 from drivers.reading import Reading
 from models.signals.baseline.rhythm import SHORTEST_SILENCE
@@ -136,8 +136,8 @@ class Pipeline:
         fresh = device is None or self._take(reading, device, source)
         learners = self.learners
         if learners is not None and reading.device in learners.listeners:
-            stamp = reading.time
-            wall = stamp if stamp is not None and is_sane(stamp, self.clock) else self.clock.wall
+            stamp = if_sane(reading.time, self.clock)
+            wall = self.clock.wall if stamp is None else stamp
             learners.feed(reading if device is None else device.screened(reading), wall, fresh)
 
     def _take(self, reading: Reading, device: Device, source: Source) -> bool:

@@ -11,7 +11,7 @@ from agent.incidents.subject import CHANNEL, DEVICE, SOURCE, Place, Subject
 from agent.pipeline.device import Device
 from agent.pipeline.patience import silence
 from agent.pipeline.source import Source
-from models.signals.baseline.rhythm import GAPS_TO_ARM, Rhythm
+from models.signals.baseline.rhythm import Rhythm
 from models.signals.condition import ASTRAY, Attention, Condition
 from models.signals.device_detector import DeviceDetector
 from models.signals.sample import Sample
@@ -90,9 +90,7 @@ class ChannelSubject(DeviceSubject):
     def known_until(self) -> float:
         """What reports only on change is still as it last said. Of anything else, silence says nothing."""
         channel = self._channel
-        steady = channel.rhythm.gaps >= GAPS_TO_ARM and not (
-            channel.rhythm.irregular() or channel.waits_for_news()
-        )
+        steady = channel.rhythm.punctual() and not channel.waits_for_news()
         return channel.time if steady else self.now()
 
     def unit(self) -> str:

@@ -16,8 +16,8 @@ COARSEST_STAMP: Final = 2.0  # seconds for which a clock that runs may show one 
 LATE_FOR_AT_MOST: Final = 10 * MINUTE  # longer than this, and it is the device's clock that moved
 
 
-def is_sane(stamp: float, clock: Clock) -> bool:
-    return -FURTHEST_BEHIND < stamp - clock.wall < FURTHEST_AHEAD
+def if_sane(stamp: float | None, clock: Clock) -> float | None:
+    return stamp if stamp is not None and -FURTHEST_BEHIND < stamp - clock.wall < FURTHEST_AHEAD else None
 
 
 @final
@@ -47,7 +47,8 @@ class Timeline(Model):
         """Move on to a new reading. False if it is older than one already seen."""
         gap = max(clock.elapsed - self.arrived, 0.0)
         trusted, ran_on = math.nan, 0.0
-        if stamp is not None and is_sane(stamp, clock):
+        stamp = if_sane(stamp, clock)
+        if stamp is not None:
             trusted = stamp
             if trusted == self.stamp:
                 ran_on = self.ran_on + gap

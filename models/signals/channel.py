@@ -164,9 +164,8 @@ class Channel(Model):
         signal, irregular = self.baseline.signal, self.rhythm.irregular()
         if signal.counter or signal.distinct < 2:
             return irregular
-        resting = (
-            irregular and signal.value == signal.low == 0.0
-        )  # said once, so it is no share of the readings
+        # A zero that is sent only once is too small a share of the readings for `is_off`.
+        resting = irregular and signal.value == signal.low == 0.0
         setting = signal.distinct == 2 or (signal.count > READINGS_TO_TELL and not signal.measured())
         return (irregular or signal.repeats < 1.0) and (setting or signal.is_off() or resting)
 

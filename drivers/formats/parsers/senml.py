@@ -72,7 +72,7 @@ def _moments(records: object, naming: Naming) -> Iterator[Fields]:
         fields.count(1)
         if key == "vd":
             continue
-        name = names.shared(_name(record, names, units))
+        name = _name(record, names, units)
         if key == "vs":
             fields.add_word(name, _text(record, key))
         else:
@@ -88,7 +88,7 @@ def _name(record: dict[str, object], names: Allowance, units: dict[str, str]) ->
     name, unit = names.shared(_text(record, "bn") + own or LONE_VALUE), _text(record, "u") or base_unit
     if not unit or unit == units.setdefault(name, unit if own else base_unit or unit):
         return name
-    return f"{name}.{unit}"
+    return names.shared(f"{name}.{unit}")
 
 
 def _number(record: dict[str, object], key: str) -> float:

@@ -177,5 +177,7 @@ class Records(Detector):
         else:
             condition.expecting(self.values.low, self.values.high)
         is_over = cause not in LEAPS and condition.is_as_expected()
-        if is_over or all(math.isclose(condition.value, end) for end in (condition.low, condition.high)):
-            sample.conditions.pop()  # a steady counter's rate differs only in its last bits
+        # A steady counter's rate differs only in its last bits.
+        is_rounding = all(math.isclose(condition.value, end) for end in (condition.low, condition.high))
+        if is_over or is_rounding:
+            sample.conditions.pop()

@@ -87,6 +87,9 @@ class Rhythm(Model):
     def irregular(self) -> bool:
         return self.scatter > 0.5 * self.usual
 
+    def punctual(self) -> bool:
+        return self.gaps >= GAPS_TO_ARM and not self.irregular()
+
     def grace(self) -> float:
         """Time enough for its next turn, however few of them have been seen."""
         return max(LONGEST_GAPS * self.longest, SHORTEST_SILENCE)
